@@ -1,0 +1,109 @@
+"""What `run` and the shortcuts do once their options are parsed."""
+
+import contextlib
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from gaforge import workflow
+from gaforge.cli.messages import messages, write_error, write_result
+from gaforge.config import Config, load_config, make_config
+from gaforge.config.common import FILE_KEYS
+from gaforge.config.load import parse_assignments
+from gaforge.evolution.context import Context, Progress
+from gaforge.parallel import usable_cores
+from gaforge.results.folder import claim
+
+
+def execute(
+    param: str | None,
+    out: str | None,
+    assignments: Sequence[str],
+    force: bool,
+    quiet: bool,
+    output_format: str,
+    **keys: Any,
+) -> int:
+    messages.hold()
+    overrides = {name.replace("__", "."): value for name, value in keys.items() if value not in (None, ())}
+    overrides |= parse_assignments(assignments)
+    config = make_config(overrides) if param is None else load_config(param, overrides)
+    general = config.general
+    quiet = quiet or general.log_level in ("warn", "error")
+    messages.show_from("warn" if quiet and general.log_level != "error" else general.log_level)
+    inputs = [param or "", *(getattr(config.data, name) for name in FILE_KEYS)]
+
+    stop = threading.Event()
+    with claim(out, _label(config), inputs, force) as destination, _stopping_gently(stop):
+        with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
+            context = Context(general.seed, general.thread_number or usable_cores(), stop=stop, watch=watch)
+            outcome = workflow.run(config, context)
+        files = outcome.files()
+        destination.save(files)
+
+    if output_format == "table" or not quiet:
+        from gaforge.cli.view import closing_view
+
+        if output_format == "table":
+            write_result(closing_view(outcome, destination.path, sys.stdout, with_results=True), styled=True)
+        else:
+            write_error(closing_view(outcome, destination.path, sys.stderr, with_results=False))
+    if output_format != "table":
+        write_result(files["results.csv" if output_format == "csv" else "summary.json"])
+    return 130 if stop.is_set() else 0
+
+
+def _label(config: Config) -> str:
+    return Path(config.general.save_exp).stem or config.general.task
+
+
+@contextlib.contextmanager
+def _stopping_gently(stop: threading.Event) -> Iterator[None]:
+    """The first signal ends the search after its current generation; a second ends the program."""
+
+    def on_signal(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    names = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # Under nohup, SIGHUP is ignored and must stay so.
+    watched = [
+        name for name in names if name != getattr(signal, "SIGHUP", None) or signal.getsignal(name) != signal.SIG_IGN
+    ]
+    previous = {name: signal.signal(name, on_signal) for name in watched}
+    try:
+        yield
+    finally:
+        for name, handler in previous.items():
+            signal.signal(name, handler)
+
+
+@contextlib.contextmanager
+def _progress(visible: bool, colour: bool) -> Iterator[Callable[[Progress], None] | None]:
+    if not visible:
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (
+        progress.TextColumn("{task.description}", markup=False),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TextColumn("{task.fields[note]}", markup=False),
+        progress.TimeRemainingColumn(compact=True),
+    )
+    console = Console(stderr=True, no_color=None if colour else True)
+    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
+        bar = display.add_task("Reading", total=None, note="")
+
+        def watch(state: Progress) -> None:
+            if state.stage != display.tasks[0].description:
+                display.reset(bar, description=state.stage, note="")
+            display.update(bar, completed=state.done, total=state.total, note=state.note)
+
+        yield watch

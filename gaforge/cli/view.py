@@ -1,0 +1,74 @@
+"""Tables for a terminal. Users' text never passes through rich's markup."""
+
+import io
+import shutil
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TextIO
+
+import numpy as np
+from rich import box
+from rich.console import Console, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from gaforge.arrays import Columns
+from gaforge.results import digest
+from gaforge.results.display import shown
+from gaforge.results.outcome import Outcome
+
+_LONG_COLUMNS = ("formula", "features", "set_n")
+_HIDDEN_COLUMNS = ("n_samples", "set_n")
+
+
+def render(parts: Iterable[RenderableType], stream: TextIO, colour: bool = True) -> str:
+    text, terminal = io.StringIO(), stream.isatty()
+    width = shutil.get_terminal_size().columns if terminal else 120
+    console = Console(
+        file=text, force_terminal=terminal and colour, width=width, markup=False, emoji=False, highlight=False
+    )
+    for part in parts:
+        console.print(part)
+    return text.getvalue()
+
+
+def table(grid: digest.Grid) -> Table:
+    drawn = Table(box=box.SIMPLE_HEAD, title=Text(grid.title, "bold") if grid.title else None, title_justify="left")
+    for place, title in enumerate(grid.header):
+        numeric = place > 0 and all(row[place][:1] in "0123456789-" for row in grid.rows)
+        drawn.add_column(Text(title), justify="right" if numeric else "left", overflow="fold")
+    for row in grid.rows:
+        drawn.add_row(*map(Text, row))
+    return drawn
+
+
+def columns_table(columns: Columns, title: str = "", most: int | None = None) -> Table:
+    def text(name: str, cell: object) -> str:
+        whole = shown(cell)
+        return whole[:59] + "…" if name in _LONG_COLUMNS and len(whole) > 60 else whole
+
+    cells = {
+        name: [text(name, cell) for cell in np.asarray(column[:most], dtype=object)] for name, column in columns.items()
+    }
+    cells = {name: column for name, column in cells.items() if any(column) or name == "prediction"}
+    return table(digest.Grid(title, list(cells), [list(row) for row in zip(*cells.values(), strict=True)]))
+
+
+def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: bool) -> str:
+    summary, config = outcome.summary, outcome.config
+    headline, *more = digest.verdict(summary)
+    title, *model = digest.model_lines(summary, config)
+    parts: list[RenderableType] = [Text("\n" + headline, "bold"), *map(Text, more)]
+    parts += [
+        Text("\n" + title, "bold"),
+        *(Text(line, "cyan") for line in model),
+        Text(),
+        table(digest.metric_grid(summary)),
+    ]
+    if with_results:
+        results = {name: cells for name, cells in outcome.tables["results.csv"].items() if name not in _HIDDEN_COLUMNS}
+        title = "Best first; fit is the search's own score, not performance"
+        parts.append(columns_table(results, title, config.general.n_model_to_display or None))
+    parts += map(Text, digest.notes(summary, config))
+    parts.append(Text(f"Saved in {shown(folder)}", "green"))
+    return render(parts, stream, config.general.display_colorful)

@@ -1,0 +1,128 @@
+"""The sections that every task reads: general, data and cv."""
+
+from typing import ClassVar, Literal
+
+from gaforge.config.section import (
+    Alpha,
+    Count,
+    Folds,
+    IntervalMethod,
+    Names,
+    Percent,
+    Positive,
+    Section,
+    Share,
+    Weight,
+    key,
+)
+
+TaskName = Literal["signature", "select", "partition", "resc"]
+Language = Literal["bin", "ter", "ratio", "pow2"]
+DataType = Literal["raw", "prev", "log", "zscore"]
+ClassFit = Literal["auc", "sensitivity", "specificity", "mcc", "f1_score", "npv", "ppv", "g_mean"]
+RegressionFit = Literal["spearman", "pearson", "rmse", "mutual_information"]
+Rank = Literal["kingdom", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
+
+
+class General(Section):
+    renamed: ClassVar = {
+        "epsilon": "data_type_epsilon",
+        "datatype_epsilon": "data_type_epsilon",
+        "user_feature_penalties_weight": "user_penalties_weight",
+    }
+
+    task: TaskName = key("signature", "What to build. A file without it is read as a Gpredomics file.")
+    seed: int = key(4815162342, "Seed of every random choice.", ge=0, lt=2**64)
+    thread_number: int = key(0, "Threads; 0 uses every core. Results do not depend on it.", ge=0, le=1024)
+    cv: bool = key(False, "Estimate performance on unseen samples by cross-validation.")
+    log_level: Literal["trace", "debug", "info", "warn", "error"] = key("info", "Least serious message shown.")
+    log_base: str = key("", "If set, messages are also kept in the run folder, in a file of this name.")
+    log_suffix: str = key("log", "Extension of that file.", pattern=r"^[\w.-]*$")
+    n_model_to_display: Count = key(10, "Rows of the results shown on a terminal; 0 shows all.")
+    display_colorful: bool = key(True, "Use colour on a terminal.")
+    save_exp: str = key("", "Name for the folder under runs/. Every run is saved, with or without it.")
+    csv_report: bool = key(False, "Also write report.csv: one row each for the best model, the FBM and the jury.")
+    gpu: bool = key(False, "Accepted for Gpredomics files; the run uses the CPU.")
+    algo: Literal["ga", "beam", "mcmc", "aco", "sa", "ils", "lasso"] = key("ga", "Signature: the search.")
+    language: list[Language] = key(
+        ["bin"], "Signature: kinds of formula. All four if the file names its task.", min_length=1
+    )
+    data_type: list[DataType] = key(
+        ["raw"], "Signature: how values enter a formula. raw, prev and log if the file names its task.", min_length=1
+    )
+    data_type_epsilon: Positive = key(1e-5, "Signature: ε, the detection limit of prev and log, and ratio's guard.")
+    fit: ClassFit | RegressionFit = key("auc", "Signature: what the search maximises.")
+    k_penalty: Weight = key(0.0, "Signature: fit lost per feature.")
+    fr_penalty: Weight = key(0.0, "Signature: weight of the other rate when fit is sensitivity or specificity.")
+    bias_penalty: Weight = key(
+        0.0, "Signature: weight of 1 − sensitivity or 1 − specificity, where either is under 0.5."
+    )
+    user_penalties_weight: Weight = key(0.0, "Signature: weight of the feature annotations' feature_penalty.")
+    threshold_ci_n_bootstrap: int = key(
+        0,
+        "Signature: resamples for the threshold's interval, inside which samples are rejected; 0 is off.",
+        ge=0,
+        le=100_000,
+    )
+    threshold_ci_alpha: Alpha = key(0.05, "Signature: 1 − confidence of that interval.")
+    threshold_ci_frac_bootstrap: Share = key(1.0, "Signature: 1 bootstraps; less subsamples without replacement.")
+    threshold_ci_penalty: Weight = key(0.5, "Signature: weight of the rejection rate.")
+    fbm_n: Literal["samples", "models"] = key("samples", "Signature: what n counts in the FBM's interval.")
+    keep_trace: bool = key(True, "Signature: beam returns models of every size, not only of the last.")
+
+
+class Data(Section):
+    renamed: ClassVar = {"pvalue_method": "feature_selection_method"}
+    ineffective: ClassVar = ("n_validation_samples",)
+
+    X: str = key("", "The table; - is standard input.")
+    y: str = key("", "Label file: sample ids and their labels. Not needed when the table holds the target.")
+    Xtest: str = key("", "Test table, scored once after the search.")
+    ytest: str = key("", "Label file of the test table. Not needed when that holds the target.")
+    target: str = key("", "Name of the target. Unset: the one named target, class, label or y.")
+    id: str = key("", "Column of sample ids. Unset: found by its name and content.")
+    ignore: Names = key([], "Columns or features to leave out.")
+    categorical: Names = key([], "Columns whose numbers are codes for categories.")
+    decimal: Literal["auto", "point", "comma"] = key("auto", "Decimal mark, for files where 1,234 could mean either.")
+    features_in_rows: bool | None = key(
+        None, "Orientation. Unset: follow the sample ids, else true for a signature and false for the other tasks."
+    )
+    holdout_ratio: float = key(
+        0.2,
+        "Share of samples set aside as a test set when there is no Xtest. 0 if the file names its task.",
+        ge=0,
+        lt=1,
+    )
+    positive_class: str = key("", "Label of the cases.")
+    negative_class: str = key("", "Label of the controls. Samples with any other label are of unknown class.")
+    inverse_classes: bool = key(False, "Swap the negative and the positive class.")
+    classes: Names = key([], "Display names of the labels 0, 1 and 2.")
+    sample_annotations: str = key("", "File of sample ids and further columns, such as study, subject or age.")
+    feature_annotations: str = key("", "Signature: file of features with prior_weight, feature_penalty and tags.")
+    missing: Literal["refuse", "zero", "median"] = key("refuse", "Signature: what an empty cell becomes.")
+    absent_features: Literal["refuse", "zero"] = key(
+        "refuse", "Signature: zero treats features that Xtest lacks as undetected."
+    )
+    feature_selection_method: Literal["wilcoxon", "studentt", "bayesian_fisher"] = key(
+        "wilcoxon", "Signature: test that preselects features and gives their direction."
+    )
+    feature_minimal_prevalence_pct: Percent = key(10.0, "Signature: least share of non-zero values, in either class.")
+    feature_minimal_feature_value: float = key(0.0, "Signature: least mean, in either class; 0 is no filter.")
+    feature_maximal_adj_pvalue: Share = key(0.5, "Signature: false discovery rate (Benjamini-Hochberg); 1 keeps all.")
+    feature_fdr_strict: bool = key(False, "Signature: never relax that rate, even if under 10 features pass.")
+    feature_minimal_log_abs_bayes_factor: Weight = key(2.0, "Signature: least |log10 B| for bayesian_fisher.")
+    max_features_per_class: Count = key(0, "Signature: most preselected features per class; 0 keeps all.")
+
+
+class Cv(Section):
+    outer_folds: Folds = key(5, "Folds of the cross-validation.")
+    stratify_by: str = key("", "Sample annotation whose levels the holdout and the folds also balance.")
+    inner_folds: int = key(5, "Signature: folds inside the fit, used when overfit_penalty is set.", ge=0, le=1000)
+    overfit_penalty: Weight = key(0.0, "Signature: weight of the gap between inner training and validation fit.")
+    resampling_inner_folds_epochs: Count = key(0, "Signature: generations between new inner folds; 0 is never.")
+    fit_on_valid: bool = key(False, "Signature: rank each fold's models on its held-out part before merging FBMs.")
+    cv_best_models_ci_alpha: Alpha = key(0.05, "Signature: alpha of the FBM, of the run and of each fold.")
+    cv_fbm_ci_method: IntervalMethod = key("wilson", "Signature: interval of that FBM.")
+
+
+FILE_KEYS = ("X", "y", "Xtest", "ytest", "feature_annotations", "sample_annotations")

@@ -1,0 +1,173 @@
+"""A parameter file and overrides -> a checked Config, or one error that lists every mistake."""
+
+import logging
+import os.path
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from gaforge.config.common import FILE_KEYS
+from gaforge.config.document import MAX_BYTES, Document
+from gaforge.config.rules import cautions, conflicts
+from gaforge.config.schema import SECTIONS, Config, fields_of, keys_of
+from gaforge.config.section import choices_of, folded
+from gaforge.errors import InputError, closest, suggestion
+from gaforge.files import display_name, read_text
+
+log = logging.getLogger(__name__)
+
+# Gpredomics' own defaults suit only its files; a file that names its task gets these.
+TASK_DEFAULTS: dict[str, Any] = {
+    "data.holdout_ratio": 0.0,
+    "general.language": ["bin", "ter", "ratio", "pow2"],
+    "general.data_type": ["raw", "prev", "log"],
+}
+
+
+def load_config(path: str, overrides: Mapping[str, Any] | None = None) -> Config:
+    """Read a parameter file. `overrides` maps dotted keys, such as `ga.max_epochs`, to values."""
+    draft = _Draft()
+    draft.add_file(Document(read_text(path, MAX_BYTES).read(), display_name(path)))
+    return draft.finish(overrides or {}, Path(path).parent)
+
+
+def make_config(settings: Mapping[str, Any]) -> Config:
+    """A configuration from dotted keys alone."""
+    return _Draft().finish(settings, Path())
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`section.key=value` strings -> overrides."""
+    overrides = {}
+    for assignment in assignments:
+        name, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set {assignment}: write it as section.key=value, such as general.seed=1.")
+        structured = text[:1] + text[-1:] in ("[]", "{}", "''", '""') or text in ("", "null")
+        overrides[name] = Document(text, f"--set {name}").value if structured else text
+    return overrides
+
+
+class _Draft:
+    """Values under their proper dotted keys, each with the place that it came from."""
+
+    def __init__(self) -> None:
+        self.values: dict[str, Any] = {}
+        self.places: dict[str, tuple[int, str]] = {}
+        self.mistakes: list[tuple[int, str]] = []
+
+    def add_file(self, document: Document) -> None:
+        def place(*path: str) -> tuple[int, str]:
+            return document.lines[path], f"{document.name}, line {document.lines[path]}: "
+
+        if not isinstance(document.value, dict):
+            raise InputError(
+                f"{document.name} holds no sections, such as general: and data:. `gaforge init` writes one."
+            )
+        for path, line in document.repeated:
+            self._complain((line, f"{document.name}, line {line}: "), ".".join(path), "it is given twice. Keep one.")
+        for section, keys in document.value.items():
+            if not self._section(section, place(section)):
+                continue
+            if not isinstance(keys, dict | None):
+                self._complain(place(section), section, "expected indented `key: value` lines below it.")
+                continue
+            for name, value in (keys or {}).items():
+                self._add(section, name, value, place(section, name))
+
+    def finish(self, overrides: Mapping[str, Any], folder: Path) -> Config:
+        last = (MAX_BYTES, "")
+        for dotted, value in overrides.items():
+            section, _, name = dotted.partition(".")
+            if self._section(section, last):
+                self._add(section, name, value, last)
+        if "general.task" in self.values:
+            self.values = TASK_DEFAULTS | self.values
+        config, invalid = self._validated()
+        for name, text in conflicts(config):
+            # A rejected key has fallen back to its default, which may clash with a neighbour through no fault of that.
+            if not any(other == name or other in text for other in invalid):
+                self._complain(self.places.get(name, last), name, text)
+        if self.mistakes:
+            lines = [text for _, text in sorted(self.mistakes)]
+            raise InputError(lines[0] if len(lines) == 1 else "\n  ".join([f"{len(lines)} mistakes:", *lines[:100]]))
+        for name, text in cautions(config):
+            log.warning(f"{name}: {text}")
+        self._note_unread(config)
+        for name in FILE_KEYS:
+            setattr(config.data, name, _locate(getattr(config.data, name), folder))
+        return config
+
+    def _complain(self, place: tuple[int, str], name: str, text: str) -> None:
+        self.mistakes.append((place[0], f"{place[1]}{name[:200]}: {text}"))
+
+    def _section(self, section: str, place: tuple[int, str]) -> bool:
+        if folded(section) in (*SECTIONS, "experimental"):
+            return True
+        self._complain(place, section, f"unknown section. {_elsewhere(section) or suggestion(section, SECTIONS)}")
+        return False
+
+    def _add(self, section: str, name: str, value: Any, place: tuple[int, str]) -> None:
+        section = folded(section)
+        if section not in SECTIONS:
+            self._complain(place, f"{section}.{name}", "this section takes no keys. Remove it.")
+            return
+        model, known = SECTIONS[section], fields_of(section)
+        if name in model.ineffective:
+            log.info(f"{section}.{name} has no effect, here or in Gpredomics.")
+            return
+        if name in model.renamed:
+            log.info(f"{section}.{name} is read as {section}.{model.renamed[name]}.")
+            name = model.renamed[name]
+        proper = next((key for key in known if folded(key) == folded(name)), None)
+        if proper is None:
+            advice = (not closest(name, known) and _elsewhere(name)) or suggestion(name, known)
+            self._complain(place, f"{section}.{name}", f"unknown key. {advice}")
+            return
+        dotted = f"{section}.{proper}"
+        if place[1] and dotted in self.values and value not in (None, self.values[dotted]):
+            self._complain(place, dotted, f"it is also set on line {self.places[dotted][0]}. Keep one.")
+        self.places[dotted] = place
+        if value is None or (isinstance(value, str) and not value):
+            self.values.pop(dotted, None)
+        else:
+            self.values[dotted] = value
+
+    def _validated(self) -> tuple[Config, set[str]]:
+        """The configuration without the keys whose values are wrong, and those keys."""
+        nested: dict[str, dict[str, Any]] = {section: {} for section in SECTIONS}
+        for dotted, value in self.values.items():
+            section, name = dotted.split(".")
+            nested[section][name] = value
+        try:
+            return Config.model_validate(nested), set()
+        except ValidationError as failure:
+            errors = {(str(error["loc"][0]), str(error["loc"][1])): error for error in failure.errors()}
+        for (section, name), error in errors.items():
+            choices = choices_of(fields_of(section)[name].annotation)
+            given = str(error["input"])[:80]
+            advice = suggestion(given, choices) if error["type"] == "literal_error" else f"{error['msg']}."
+            self._complain(self.places[f"{section}.{name}"], f"{section}.{name}", f"'{given}' is not valid. {advice}")
+            del nested[section][name]
+        return Config.model_validate(nested), {".".join(path) for path in errors}
+
+    def _note_unread(self, config: Config) -> None:
+        read = {f"{section}.{name}" for section, names in keys_of(config.general.task).items() for name in names}
+        if unread := [name for name in self.places if name in self.values and name not in read]:
+            log.warning(f"The {config.general.task} task does not read {', '.join(unread)}.")
+
+
+def _elsewhere(name: str) -> str:
+    owners = [f"{section}.{name}" for section in SECTIONS if name in fields_of(section)]
+    return f"Did you mean {' or '.join(owners)}?" if owners else ""
+
+
+def _locate(path: str, folder: Path) -> str:
+    """From the working directory, then beside the parameter file."""
+
+    if path in ("", "-"):
+        return path
+    candidates = (os.path.expanduser(path), os.path.join(folder, path))
+    return next((found for found in candidates if os.path.exists(found)), path)

@@ -1,0 +1,67 @@
+"""Rules that span several keys."""
+
+from collections.abc import Iterator
+
+from gaforge.config.schema import Config
+
+Finding = tuple[str, str]
+"""A dotted key, and what is wrong with it."""
+
+_ORDERED = [("ga.k_min", "ga.k_max")]
+_NOT_BUILT = {
+    "general.algo": "ga",
+    "general.cv": False,
+    "general.threshold_ci_n_bootstrap": 0,
+    "general.csv_report": False,
+    "general.save_exp": "",
+    "general.log_base": "",
+    "cv.overfit_penalty": 0,
+    "voting.vote": False,
+    "importance.compute_importance": False,
+}
+
+
+def conflicts(config: Config) -> Iterator[Finding]:
+    general, data = config.general, config.data
+    for name, off in _NOT_BUILT.items():
+        if config.value(name) != off:
+            yield name, f"this is not available yet. Set it to {off!r}."
+    if config.continuous_signature:
+        yield "general.fit", "continuous outcomes are not available yet."
+    for low, high in _ORDERED:
+        if 0 < config.value(high) < config.value(low):
+            yield low, f"{config.value(low)} is above {high}, {config.value(high)}. Lower the one or raise the other."
+    if data.ytest and not data.Xtest:
+        yield "data.ytest", "there are test labels but no test table. Set data.Xtest too."
+    if data.positive_class and data.positive_class.casefold() == data.negative_class.casefold():
+        yield "data.negative_class", "it is the same as data.positive_class. Name two different labels."
+    if general.gpu and not config.gpu.fallback_to_cpu:
+        yield "gpu.fallback_to_cpu", "gaforge runs on the CPU only. Set it to true, or general.gpu to false."
+    if general.task == "signature":
+        yield from _signature_conflicts(config)
+
+
+def _signature_conflicts(config: Config) -> Iterator[Finding]:
+    general, ga = config.general, config.ga
+    if general.algo == "ga" and ga.random_sampling_pct and config.cv.overfit_penalty:
+        yield "ga.random_sampling_pct", "it and cv.overfit_penalty both choose the samples of the fit. Set one to 0."
+    if general.algo == "ga" and ga.select_elite_pct + ga.select_niche_pct + ga.select_random_pct >= 100:
+        yield "ga.select_elite_pct", "the three select_*_pct keys leave no room for children. Keep their sum under 100."
+
+
+def cautions(config: Config) -> Iterator[Finding]:
+    """Valid settings that seldom do what their author expects."""
+    general = config.general
+    if general.gpu:
+        yield "general.gpu", "gaforge runs on the CPU."
+    if general.task != "signature":
+        return
+    if general.fit in ("sensitivity", "specificity") and not general.fr_penalty:
+        yield (
+            "general.fit",
+            f"any model reaches a {general.fit} of 1 by calling all samples alike. Set general.fr_penalty.",
+        )
+    if general.fit in ("ppv", "npv") and not general.bias_penalty:
+        yield "general.fit", f"one well-placed sample gives a {general.fit} of 1. Set general.bias_penalty."
+    if "ratio" in general.language and "zscore" in general.data_type:
+        yield "general.data_type", "a ratio of z-scores has a denominator that changes sign, so it is unstable."

@@ -1,0 +1,57 @@
+"""A whole parameter file."""
+
+from typing import Any, get_args
+
+from pydantic import Field
+
+from gaforge.config.common import Cv, Data, General, RegressionFit
+from gaforge.config.section import Section
+from gaforge.config.signature import Aco, Beam, Ga, Gpu, Ils, Importance, Lasso, Mcmc, Sa, Voting
+
+
+class Config(Section):
+    general: General = Field(default_factory=General)
+    data: Data = Field(default_factory=Data)
+    cv: Cv = Field(default_factory=Cv)
+    ga: Ga = Field(default_factory=Ga)
+    beam: Beam = Field(default_factory=Beam)
+    sa: Sa = Field(default_factory=Sa)
+    ils: Ils = Field(default_factory=Ils)
+    aco: Aco = Field(default_factory=Aco)
+    lasso: Lasso = Field(default_factory=Lasso)
+    mcmc: Mcmc = Field(default_factory=Mcmc)
+    voting: Voting = Field(default_factory=Voting)
+    importance: Importance = Field(default_factory=Importance)
+    gpu: Gpu = Field(default_factory=Gpu)
+
+    @property
+    def continuous_signature(self) -> bool:
+        return self.general.task == "signature" and self.general.fit in get_args(RegressionFit)
+
+    def value(self, dotted: str) -> Any:
+        section, name = dotted.split(".")
+        return getattr(getattr(self, section), name)
+
+    def plain(self) -> dict[str, dict[str, Any]]:
+        """Every key that the task reads, with its value."""
+        values = self.model_dump(by_alias=True)
+        return {name: {key: values[name][key] for key in keys} for name, keys in keys_of(self.general.task).items()}
+
+
+SECTIONS: dict[str, Any] = {name: field.annotation for name, field in Config.model_fields.items()}
+_COMMON = ("general", "data", "cv")
+_TABULAR = ("select", "partition", "resc")
+
+
+def fields_of(section: str) -> dict[str, Any]:
+    return {field.alias or name: field for name, field in SECTIONS[section].model_fields.items()}
+
+
+def keys_of(task: str) -> dict[str, list[str]]:
+    """The sections and keys that a task reads."""
+    if task == "signature":
+        return {name: list(fields_of(name)) for name in SECTIONS if name not in _TABULAR}
+    return {
+        name: [key for key, field in fields_of(name).items() if not field.description.startswith("Signature:")]
+        for name in (*_COMMON, task)
+    }

@@ -1,0 +1,42 @@
+"""Commented parameter files, generated from the fields."""
+
+import textwrap
+from typing import Any
+
+import yaml
+
+from gaforge.config.load import make_config
+from gaforge.config.schema import fields_of
+from gaforge.config.section import choices_of
+
+_EXAMPLE_FILES = {"signature": {"data.X": "X.tsv", "data.y": "y.tsv"}}
+_MAIN_KEYS = {
+    "signature": (
+        *("general.algo", "general.language", "general.data_type", "general.k_penalty"),
+        *("data.y", "data.positive_class", "ga.k_max"),
+    ),
+}
+_ALWAYS = ("general.task", "general.seed", "data.X", "data.Xtest", "data.holdout_ratio")
+
+
+def describe(section: str, name: str) -> str:
+    field = fields_of(section)[name]
+    choices = choices_of(field.annotation)
+    return field.description + (f" Choices: {', '.join(choices)}." if choices else "")
+
+
+def spelled(value: Any) -> str:
+    return yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=1000).strip()[1:-1]
+
+
+def template(task: str, every_key: bool = False) -> str:
+    files = _EXAMPLE_FILES.get(task, {"data.X": "data.csv"})
+    config = make_config({"general.task": task, "general.seed": 42} | files)
+    lines = [f"# Run with: gaforge run FILE. `gaforge init {task} --all` lists every key."]
+    for section, values in config.plain().items():
+        names = [name for name in values if every_key or f"{section}.{name}" in (*_ALWAYS, *_MAIN_KEYS[task])]
+        lines += ["", f"{section}:"] if names else []
+        for name in names:
+            lines += textwrap.wrap(describe(section, name), 110, initial_indent="  # ", subsequent_indent="  # ")
+            lines.append(f"  {name}: {spelled(values[name])}")
+    return "\n".join(lines) + "\n"

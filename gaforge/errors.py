@@ -1,0 +1,26 @@
+"""The error that users can mend themselves, and helpers to word it."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A bad option, key or file. The message names the place and the remedy."""
+
+
+def listing(names: Iterable[object], most: int = 8) -> str:
+    shown = [str(name) for name in names]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(name[:200] for name in shown[:most]) + more
+
+
+def closest(word: str, choices: Iterable[str]) -> str | None:
+    spelled = {choice.casefold(): choice for choice in choices}
+    matches = difflib.get_close_matches(word[:200].casefold(), spelled, n=1)
+    return spelled[matches[0]] if matches else None
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    choices = list(choices)
+    match = closest(word, choices)
+    return f"Did you mean '{match}'?" if match else f"Choose from: {listing(choices, 30)}."

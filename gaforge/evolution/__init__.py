@@ -1,0 +1,1 @@
+"""The generation loop and all that the tasks share around it. It knows no genome."""

@@ -1,0 +1,42 @@
+"""What a search gets from its surroundings: random streams, threads, a watcher and a stop signal."""
+
+import threading
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Progress(NamedTuple):
+    stage: str
+    done: int
+    total: int
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Context:
+    seed: int = 0
+    threads: int = 1
+    path: tuple[str | int, ...] = ()
+    """Names the job, and so its random streams."""
+    stop: threading.Event = field(default_factory=threading.Event)
+    watch: Callable[[Progress], None] | None = None
+
+    def rng(self, *name: str | int) -> np.random.Generator:
+        """The stream of that name. It does not depend on what else was drawn, or in which order."""
+        key = [zlib.crc32(part.encode()) if isinstance(part, str) else part for part in (*self.path, *name)]
+        return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=key))
+
+    def child(self, *name: str | int) -> "Context":
+        return replace(self, path=(*self.path, *name))
+
+    def alone(self) -> "Context":
+        """For a job that runs beside others: one thread, and no progress of its own."""
+        return replace(self, threads=1, watch=None)
+
+    def report(self, stage: str, done: int, total: int, note: str = "") -> None:
+        if self.watch:
+            self.watch(Progress(stage, done, total, note))

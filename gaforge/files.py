@@ -1,0 +1,77 @@
+"""Bytes and text, in and out."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TextIO
+
+from charset_normalizer import from_bytes
+
+from gaforge.errors import InputError
+
+MAX_FILE_BYTES = 8 * 2**30
+
+
+def display_name(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+    """A file or, for `-`, standard input; unpacked if it is gzip."""
+    name = display_name(path)
+    try:
+        with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
+            size = os.fstat(file.fileno()).st_size
+            stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+            content = io.BytesIO()
+            while size <= limit and (block := stream.read(2**20)):
+                content.write(block)
+                size = content.tell()
+    except FileNotFoundError:
+        raise InputError(f"{name}: no such file. Check the path; the working directory is {Path.cwd()}.") from None
+    except (OSError, EOFError, ValueError, zlib.error) as error:
+        raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
+    if size > limit:
+        raise InputError(f"{name} is larger than the limit of {limit:,} bytes.")
+    return content.getvalue()
+
+
+def decode(content: bytes, name: str) -> TextIO:
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+
+
+def read_text(path: str, limit: int = MAX_FILE_BYTES) -> TextIO:
+    return decode(read_bytes(path, limit), display_name(path))
+
+
+def write_files(contents: Mapping[Path, str | bytes]) -> None:
+    """Each file appears whole, and none is replaced until all are on the disk."""
+    drafts = {path: path.with_name(f".{path.name}.{os.urandom(4).hex()}.part") for path in contents}
+    try:
+        for path, content in contents.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            drafts[path].write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"{path} cannot be written: {error.strerror}. Free some space or choose another place."
+        ) from None
+    finally:
+        for draft in drafts.values():
+            if os.path.lexists(draft):
+                draft.unlink()
+
+
+def write_new_files(contents: Mapping[Path, str | bytes], force: bool) -> None:
+    if not force and (existing := next((path for path in contents if os.path.lexists(path)), None)):
+        raise InputError(f"{existing} exists already. Replace it with --force, or choose another place with -o.")
+    write_files(contents)

@@ -1,0 +1,52 @@
+"""The one way kernels are compiled.
+
+Keep a kernel and its helpers in one file: numba's cache misses edits made in other files.
+"""
+
+import contextlib
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+log = logging.getLogger(__name__)
+
+
+def _compile(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    # Where no cache folder is writable numba refuses to cache, and each run compiles anew.
+    with contextlib.suppress(RuntimeError):
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def kernel(function: Function) -> Function:
+    return _compile(function)
+
+
+def summing_kernel(function: Function) -> Function:
+    """A kernel whose sums may be reordered, so that they vectorise. NaN and infinity keep their meaning."""
+    return _compile(function, fastmath={"reassoc", "contract", "nsz"})
+
+
+def helper(function: Function) -> Function:
+    """A function that only kernels call."""
+    return cast(Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True)(function))
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    said = False
+
+    def on_start(self, _: object) -> None:
+        if not self.said:
+            self.said = True
+            log.info("Compiling for this machine. That takes some seconds, on a first run only.")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

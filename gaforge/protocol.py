@@ -1,0 +1,63 @@
+"""What a task offers to the rest of gaforge."""
+
+import importlib
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, Protocol, cast
+
+from gaforge.arrays import Columns
+from gaforge.config import Config
+from gaforge.evolution.context import Context
+from gaforge.stats.metrics import Prediction
+from gaforge.stored import Stored
+from gaforge.tables.dataset import Dataset
+from gaforge.tables.labels import TargetKind
+
+
+class Model(Stored):
+    """A fitted model with its preprocessing, as plain data."""
+
+    @abstractmethod
+    def used_features(self) -> list[str]: ...
+
+    @abstractmethod
+    def n_classes(self) -> int | None: ...
+
+    @abstractmethod
+    def predict(self, data: Dataset) -> Prediction:
+        """`data` holds the used features, by name, in any order."""
+
+
+@dataclass
+class Description:
+    """A task's part of the run folder."""
+
+    results: Columns
+    history: list[dict[str, Any]]
+    summary: dict[str, Any]
+    tables: dict[str, Columns] = field(default_factory=dict)
+
+
+class Fitted(ABC):
+    """The outcome of a task's fit: all learning has happened."""
+
+    models: dict[str, Model]
+    """`best`, and `jury` where there is one."""
+
+    @abstractmethod
+    def describe(self, test: Dataset | None) -> Description: ...
+
+
+class Task(Protocol):
+    """The module `gaforge.<task>.task`."""
+
+    def target_kind(self, config: Config) -> TargetKind: ...
+
+    def fit(self, train: Dataset, config: Config, context: Context) -> Fitted: ...
+
+    def load_model(self, plain: Any) -> Model: ...
+
+
+def task_named(name: str) -> Task:
+    # Imported on demand: start-up is a large part of a run.
+    return cast(Task, importlib.import_module(f"gaforge.{name}.task"))

@@ -1,0 +1,129 @@
+"""Where a run's files go: claimed before the search, filled at once after it."""
+
+import contextlib
+import itertools
+import json
+import os
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from gaforge.errors import InputError
+from gaforge.files import write_files
+
+OUTPUTS = (
+    "summary.json",
+    "results.csv",
+    "model.json",
+    "param.yaml",
+    "predictions.csv",
+    "history.csv",
+    "features.csv",
+)
+"""Every name that a run may write."""
+
+
+@dataclass
+class Destination:
+    path: Path
+    workspace: Path
+    """Exists, and is locked, while the run is unfinished."""
+
+    @property
+    def table_only(self) -> bool:
+        return self.path.suffix.lower() == ".csv"
+
+    @property
+    def targets(self) -> list[Path]:
+        return [self.path] if self.table_only else [self.path / name for name in OUTPUTS]
+
+    def save(self, files: Mapping[str, str]) -> None:
+        if self.table_only:
+            write_files({self.path: files["results.csv"]})
+            return
+        stale = [name for name in _manifest(self.path) if name not in files]
+        listed = json.loads(files["summary.json"]) | {"files": sorted(files)}
+        contents = {self.path / name: text for name, text in files.items() if name != "summary.json"}
+        write_files(contents | {self.path / "summary.json": json.dumps(listed, indent=2, ensure_ascii=False) + "\n"})
+        for name in stale:
+            (self.path / name).unlink(missing_ok=True)
+
+
+def _manifest(folder: Path) -> list[str]:
+    """The files of the run that the folder holds now."""
+    try:
+        listed = json.loads((folder / "summary.json").read_bytes())["files"]
+        return [name for name in listed if re.fullmatch(r"\w[\w.-]*", name)]
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+
+
+@contextlib.contextmanager
+def claim(out: str | None, label: str, inputs: Sequence[str], force: bool) -> Iterator[Destination]:
+    path = Path(out or "runs")
+    with contextlib.ExitStack() as cleanup:
+        try:
+            if not out:
+                path = _new_folder(label)
+            table_only = path.suffix.lower() == ".csv"
+            destination = Destination(
+                path, path.with_name(f".{path.name}.unfinished") if table_only else path / ".unfinished"
+            )
+            if not table_only and (not out or not path.exists()):
+                cleanup.callback(_remove_if_empty, path)
+            destination.workspace.mkdir(parents=True, exist_ok=True)
+            cleanup.enter_context(_locked(destination))
+        except OSError as error:
+            raise InputError(
+                f"Results cannot be written to {path}: {error.strerror}. Choose another place with -o."
+            ) from None
+        cleanup.callback(shutil.rmtree, destination.workspace, ignore_errors=True)
+        _refuse_overwriting(destination, inputs, force)
+        yield destination
+
+
+def _new_folder(label: str) -> Path:
+    stem = time.strftime("%Y-%m-%d_%H-%M-%S_") + re.sub(r"[^\w-]+", "_", label)[:80]
+    Path("runs").mkdir(exist_ok=True)
+    for attempt in itertools.count(1):
+        path = Path("runs", stem if attempt == 1 else f"{stem}-{attempt}")
+        with contextlib.suppress(FileExistsError):
+            path.mkdir()
+            break
+    return path
+
+
+def _remove_if_empty(path: Path) -> None:
+    with contextlib.suppress(OSError):
+        path.rmdir()
+
+
+@contextlib.contextmanager
+def _locked(destination: Destination) -> Iterator[None]:
+    with open(destination.workspace / "lock", "w") as file:
+        if sys.platform != "win32":
+            import fcntl
+
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise InputError(
+                    f"Another run is writing to {destination.path}. Choose another place with -o."
+                ) from None
+            except OSError:  # some cluster file systems have no locks
+                pass
+        yield
+
+
+def _refuse_overwriting(destination: Destination, inputs: Sequence[str], force: bool) -> None:
+    existing = [target for target in destination.targets if target.exists()]
+    for target in existing:
+        repeats_itself = target.name == "param.yaml" and "param.yaml" in _manifest(destination.path)
+        if not repeats_itself and any(os.path.exists(path) and target.samefile(path) for path in inputs):
+            raise InputError(f"{target} is an input of this run, and its results would replace it. Choose another -o.")
+    if existing and not force:
+        raise InputError(f"{existing[0]} exists already. Replace it with --force, or choose another place with -o.")

@@ -1,0 +1,67 @@
+"""A finished run, and the text of its files."""
+
+import json
+import math
+import os.path
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import yaml
+
+from gaforge.arrays import Array, Columns
+from gaforge.config import Config
+from gaforge.config.common import FILE_KEYS
+from gaforge.results.saved import SavedModel
+from gaforge.stats.metrics import Prediction
+from gaforge.tables.dataset import Dataset
+from gaforge.tables.writing import csv_text
+
+
+@dataclass
+class Outcome:
+    config: Config
+    summary: dict[str, Any]
+    tables: dict[str, Columns]
+    saved: SavedModel
+
+    def files(self) -> dict[str, str]:
+        """summary.json comes last: a folder that has it is complete."""
+        files = {name: csv_text(columns) for name, columns in self.tables.items()}
+        files |= {"param.yaml": parameter_text(self.config), "model.json": self.saved.model_dump_json() + "\n"}
+        return files | {"summary.json": json_text(self.summary)}
+
+
+def parameter_text(config: Config) -> str:
+    plain = config.plain()
+    for name in FILE_KEYS:
+        if plain["data"].get(name, "") not in ("", "-"):
+            plain["data"][name] = os.path.abspath(plain["data"][name])
+    return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000)
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(_plain(value), indent=2, ensure_ascii=False) + "\n"
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {name: _plain(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def prediction_table(data: Dataset, prediction: Prediction, split: str | None = None) -> Columns:
+    """With a split, the rows of predictions.csv; without, what `predict` prints."""
+
+    def spelled(values: Array) -> Array:
+        if data.classes is None:
+            return values
+        return np.array([*data.classes, ""], dtype=object)[np.nan_to_num(values, nan=-1).astype(np.int64)]
+
+    known = {"split": [split] * len(data), "truth": spelled(data.y)} if split else {}
+    found = {"score": prediction.score, "prediction": spelled(prediction.value)}
+    return {"sample": data.samples} | known | found | prediction.extra

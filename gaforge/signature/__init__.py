@@ -1,0 +1,1 @@
+"""Sparse signatures: a few features, added or divided."""

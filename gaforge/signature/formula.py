@@ -1,0 +1,58 @@
+"""Models -> formulas that reproduce their scores."""
+
+import re
+
+import numpy as np
+
+from gaforge.signature.pool import Pool
+from gaforge.signature.population import PAD, RATIO, Models
+
+_PLAIN_NAME = re.compile(r"(?!(x|score|where|present|logged|ln|max)$)[A-Za-z_][A-Za-z0-9_]*")
+_NEGATIVE = 2**30  # added to a gene, it sorts the subtracted features last
+
+
+def quoted(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) else "`" + name.replace("`", "``") + "`"
+
+
+class _Terms(dict[int, str]):
+    """Gene -> its text, such as ` + 2*present(a)`, for one data type."""
+
+    def __init__(self, pool: Pool, data_type: str, ratio: bool) -> None:
+        self.pool, self.data_type, self.ratio = pool, data_type, ratio
+
+    def __missing__(self, key: int) -> str:
+        feature, coefficient = key % _NEGATIVE >> 8, (key & 255) - 128
+        value = quoted(self.pool.names[feature])
+        if self.data_type == "zscore":
+            centre, spread = float(self.pool.centre[feature]), float(self.pool.spread[feature])
+            value = f"({value} {'-' if centre >= 0 else '+'} {abs(centre)!r})/{spread!r}"
+        elif self.data_type != "raw":
+            value = f"{'present' if self.data_type == 'prev' else 'logged'}({value})"
+        factor = f"{abs(coefficient)}*" if abs(coefficient) > 1 else ""
+        self[key] = f" {'+' if coefficient > 0 or self.ratio else '-'} {factor}{value}"
+        return self[key]
+
+
+def formulas(models: Models, pool: Pool) -> list[str]:
+    epsilon = repr(pool.epsilon)
+    meanings = {
+        "prev": f", where present(x) = 1 if x > {epsilon} else 0",
+        "log": f", where logged(x) = ln(max(x, {epsilon})/{epsilon})",
+    }
+    terms = {
+        (name, ratio): _Terms(pool, name, ratio).__getitem__ for name in pool.data_types for ratio in (False, True)
+    }
+    negative = models.genes & 128 == 0
+    ordered = np.sort(np.where(negative, models.genes | _NEGATIVE, models.genes), axis=1)
+    added = models.k - np.count_nonzero(negative & (models.genes != PAD), axis=1)
+    texts = []
+    for row, k, plus, language, data_type in zip(
+        ordered, models.k.tolist(), added.tolist(), models.language.tolist(), models.data_type.tolist(), strict=True
+    ):
+        name, genes = pool.data_types[data_type], row[:k].tolist()
+        term = terms[name, language == RATIO]
+        first, second = "".join(map(term, genes[:plus]))[3:], "".join(map(term, genes[plus:]))
+        body = f"({first}) / ({second[3:]} + {epsilon})" if language == RATIO else (first + second).lstrip()
+        texts.append(f"score = {body}{meanings.get(name, '')}")
+    return texts

@@ -1,0 +1,119 @@
+"""Saved signatures."""
+
+from typing import Annotated, Literal, Self, get_args
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gaforge.arrays import Array
+from gaforge.config.common import DataType, Language
+from gaforge.errors import InputError
+from gaforge.protocol import Model
+from gaforge.signature.measures import Cuts, decide
+from gaforge.signature.pool import Pool, filled
+from gaforge.signature.population import LANGUAGES, PAD, Models, pack
+from gaforge.signature.scores import score, transform
+from gaforge.stats.metrics import Prediction
+from gaforge.stored import Stored, expect
+from gaforge.tables.dataset import Dataset
+from gaforge.tables.names import positions
+
+
+class Formula(Stored):
+    language: Language
+    data_type: DataType
+    features: list[Annotated[int, Field(ge=0)]] = Field(min_length=1)
+    """Positions in the panel's features."""
+    coefficients: list[Annotated[int, Field(ge=-64, le=64)]]
+    threshold: float
+    rejects: tuple[float, float] | None = None
+    """Scores from the first to the second get no class."""
+
+
+class Panel(Stored):
+    """Formulas over shared features."""
+
+    features: list[str]
+    epsilon: float = Field(gt=0)
+    fill: list[float]
+    centre: list[float]
+    spread: list[Annotated[float, Field(gt=0)]]
+    formulas: list[Formula] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        expect(len(self.features) == len(self.fill) == len(self.centre) == len(self.spread), "lists differ in length")
+        for formula in self.formulas:
+            expect(len(formula.features) == len(formula.coefficients), "a formula lacks coefficients")
+            expect(max(formula.features) < len(self.features), "a formula names an unknown feature")
+        return self
+
+    @classmethod
+    def of(cls, models: Models, cuts: Cuts, pool: Pool) -> Self:
+        used = models.usage(len(pool)) > 0
+        compact = models.renumbered(np.cumsum(used) - 1)
+        features, coefficients = compact.features, compact.coefficients
+        formulas = [
+            {
+                "language": LANGUAGES[models.language[row]],
+                "data_type": pool.data_types[models.data_type[row]],
+                "features": features[row, :k].tolist(),
+                "coefficients": coefficients[row, :k].tolist(),
+                "threshold": cuts.threshold[row],
+                "rejects": None if np.isnan(cuts.lower[row]) else (cuts.lower[row], cuts.upper[row]),
+            }
+            for row, k in enumerate(models.k.tolist())
+        ]
+        learned = {name: getattr(pool, name)[used].tolist() for name in ("fill", "centre", "spread")}
+        names = [pool.names[place] for place in np.flatnonzero(used)]
+        return cls.model_validate({"features": names, "epsilon": pool.epsilon, "formulas": formulas} | learned)
+
+    def scores(self, data: Dataset) -> Array:
+        """Formulas x samples."""
+        data_types = [name for name in get_args(DataType) if any(f.data_type == name for f in self.formulas)]
+        cells = filled(data.X[:, positions(self.features, data.features)], np.array(self.fill))
+        if "log" in data_types:
+            refuse_negatives(cells, data.samples, self.features)
+        genes = np.full((len(self.formulas), max(len(formula.features) for formula in self.formulas)), PAD)
+        for row, formula in zip(genes, self.formulas, strict=True):
+            row[: len(formula.features)] = pack(np.array(formula.features), np.array(formula.coefficients))
+        models = Models.of(
+            genes,
+            np.array([LANGUAGES.index(formula.language) for formula in self.formulas]),
+            np.array([data_types.index(formula.data_type) for formula in self.formulas]),
+        )
+        values = transform(cells.T, data_types, self.epsilon, np.array(self.centre), np.array(self.spread))
+        return score(models, values, self.epsilon)
+
+    @property
+    def cuts(self) -> Cuts:
+        return Cuts(*np.array([(f.threshold, *(f.rejects or (np.nan, np.nan))) for f in self.formulas]).T)
+
+
+class PanelModel(Model):
+    panel: Panel
+
+    def used_features(self) -> list[str]:
+        return self.panel.features
+
+    def n_classes(self) -> int | None:
+        return 2
+
+
+class Signature(PanelModel):
+    kind: Literal["signature"] = "signature"
+
+    def predict(self, data: Dataset) -> Prediction:
+        scores = self.panel.scores(data)
+        return Prediction(
+            scores[0], decide(scores, self.panel.cuts)[0], may_reject=bool(self.panel.formulas[0].rejects)
+        )
+
+
+def refuse_negatives(X: Array, samples: list[str], features: list[str]) -> None:
+    if (X < 0).any():
+        row, column = np.unravel_index((X < 0).argmax(), X.shape)
+        raise InputError(
+            f"Feature '{features[column]}' is negative in sample '{samples[row]}' ({X[row, column]:g}), and the log "
+            "data type needs values of 0 or more. For data with negative values, set general.data_type to raw or zscore."
+        )

@@ -1,0 +1,86 @@
+"""The preselected features of a training set, and all that was learned about them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.config import Config
+from gaforge.errors import InputError
+from gaforge.signature.preselection import Preselection
+from gaforge.signature.scores import Values, transform
+from gaforge.tables.dataset import Dataset
+from gaforge.tables.names import positions
+from gaforge.tables.numbers import is_missing, parse_number
+
+
+@dataclass
+class Pool:
+    chosen: Preselection
+    names: list[str]
+    data_types: list[str]
+    epsilon: float
+    fill: Array
+    """What stands in for a missing cell: the training median."""
+    centre: Array
+    spread: Array
+    prior_weight: Array
+    penalty: Array
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @classmethod
+    def learn(cls, train: Dataset, chosen: Preselection, fill: Array, config: Config) -> "Pool":
+        """`train` has no missing cells any more."""
+        columns, general = chosen.columns, config.general
+        centre, spread = np.zeros(len(columns)), np.ones(len(columns))
+        if "zscore" in general.data_type:
+            cells = train.X[:, columns]
+            centre, spread = cells.mean(axis=0), np.where(np.ptp(cells, axis=0) > 0, cells.std(axis=0), 1.0)
+        return cls(
+            chosen,
+            [train.features[column] for column in columns],
+            list(general.data_type),
+            general.data_type_epsilon,
+            fill[columns],
+            centre,
+            np.maximum(spread, 1e-150),
+            np.maximum(_annotated(train, "prior_weight", columns, 1.0), 0),
+            np.maximum(_annotated(train, "feature_penalty", columns, 0.0), 0),
+        )
+
+    def values(self, data: Dataset, rows: Array) -> Values:
+        """Of those samples. A feature that `data` lacks must not be scored."""
+        columns = np.maximum(positions(self.names, data.features), 0)
+        cells = filled(data.X.T[np.ix_(columns, rows)].T, self.fill).T
+        return transform(cells, self.data_types, self.epsilon, self.centre, self.spread)
+
+
+def filled(X: Array, fill: Array) -> Array:
+    missing = np.isnan(X)
+    return np.where(missing, fill, X) if missing.any() else X
+
+
+def imputed(train: Dataset, config: Config) -> tuple[Dataset, Array]:
+    """The training set without missing cells, and each feature's stand-in."""
+    fill = np.zeros(len(train.features))
+    if config.data.missing == "median":
+        seen = ~np.isnan(train.X).all(axis=0)
+        fill[seen] = np.nanmedian(train.X[:, seen], axis=0)
+    return replace(train, X=filled(train.X, fill)), fill
+
+
+def _annotated(train: Dataset, title: str, columns: Array, default: float) -> Array:
+    titles = list(train.feature_annotations)
+    place = positions([title], titles)[0]
+    values = np.full(len(columns), default)
+    for position, column in enumerate(columns if place >= 0 else ()):
+        cell = train.feature_annotations[titles[place]][column]
+        if not is_missing(cell):
+            values[position] = parse_number(cell, comma="," in cell)
+        if np.isnan(values[position]):
+            raise InputError(
+                f"data.feature_annotations: the {title} of {train.features[column]} is '{cell}'. Write a number."
+            )
+    return values

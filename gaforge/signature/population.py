@@ -1,0 +1,84 @@
+"""Signatures in bulk.
+
+A gene packs a feature's position in the pool and its coefficient into one number: feature × 256 + coefficient + 128.
+A model is a row of genes in ascending order, filled up with PAD.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.evolution.batch import Batch
+
+LANGUAGES = ("bin", "ter", "ratio", "pow2")
+BIN, TER, RATIO, POW2 = range(4)
+PAD = 2**31 - 1
+MAX_GENES = 250_000_000
+
+
+def pack(features: Array, coefficients: Array) -> Array:
+    return (features * 256 + coefficients + 128).astype(np.int32)
+
+
+@dataclass
+class Models(Batch):
+    genes: Array
+    k: Array
+    language: Array
+    data_type: Array
+    """A position in the scorer's data types."""
+
+    @classmethod
+    def of(cls, genes: Array, language: Array | int, data_type: Array | int) -> Self:
+        """Unscored models from rows of genes in any order."""
+        genes = np.sort(np.ascontiguousarray(genes, dtype=np.int32), axis=1)
+        count = len(genes)
+        k = np.count_nonzero(genes != PAD, axis=1).astype(np.int32)
+        return cls(np.zeros(count), genes, k, np.full(count, language, np.int8), np.full(count, data_type, np.int8))
+
+    @classmethod
+    def join(cls, batches: Sequence[Self]) -> Self:
+        width = max(batch.genes.shape[1] for batch in batches)
+        return super().join([batch.with_width(width) for batch in batches])
+
+    def with_width(self, width: int) -> Self:
+        if width == self.genes.shape[1]:
+            return self
+        genes = np.full((len(self), width), PAD, np.int32)
+        genes[:, : self.genes.shape[1]] = self.genes[:, :width]
+        return replace(self, genes=genes)
+
+    @property
+    def used(self) -> Array:
+        return self.genes != PAD
+
+    @property
+    def features(self) -> Array:
+        """Meaningful where `used`."""
+        return self.genes >> 8
+
+    @property
+    def coefficients(self) -> Array:
+        return np.where(self.used, (self.genes & 255) - 128, 0)
+
+    @property
+    def niche(self) -> Array:
+        return self.data_type * len(LANGUAGES) + self.language
+
+    def viable(self) -> Array:
+        """ter and ratio need both signs, and bin allows no minus."""
+        plus, minus = (self.coefficients > 0).any(axis=1), (self.coefficients < 0).any(axis=1)
+        return np.choose(self.language, [plus & ~minus, plus & minus, plus & minus, plus | minus])
+
+    def usage(self, pool_size: int) -> Array:
+        """How many of the models use each feature."""
+        return np.bincount(self.features[self.used], minlength=pool_size)
+
+    def renumbered(self, new_position: Array) -> Self:
+        """The same models in another pool."""
+        used, genes = self.used, self.genes.copy()
+        genes[used] = new_position[self.features[used]] * 256 + (genes[used] & 255)
+        return replace(self, genes=np.sort(genes, axis=1))

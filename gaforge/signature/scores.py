@@ -1,0 +1,114 @@
+"""Cells -> values -> scores. Searches and saved models both come through here, so they agree to the last bit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.jit import helper, kernel
+from gaforge.signature.population import RATIO, Models
+
+_LANES = 32
+
+
+class Values:
+    """Data types x features x samples. Rows are aligned and padded, so that the kernel runs on whole vectors."""
+
+    def __init__(self, data_types: int, features: int, samples: int) -> None:
+        self.stride = -(-samples // _LANES) * _LANES
+        size = data_types * features * self.stride
+        memory = np.zeros(size + 8)
+        self.flat = memory[-memory.ctypes.data % 64 // 8 :][:size]
+        self.planes = self.flat.reshape(data_types, features, self.stride)[:, :, :samples]
+
+    def of_samples(self, samples: Array) -> "Values":
+        chosen = Values(len(self.planes), self.planes.shape[1], len(samples))
+        for target, plane in zip(chosen.planes, self.planes, strict=True):
+            target[:] = plane[:, samples]
+        return chosen
+
+
+def transform(cells: Array, data_types: Sequence[str], epsilon: float, centre: Array, spread: Array) -> Values:
+    """`cells` is features x samples."""
+    values = Values(len(data_types), *cells.shape)
+    for plane, data_type in zip(values.planes, data_types, strict=True):
+        if data_type == "raw":
+            plane[:] = cells
+        elif data_type == "prev":
+            np.greater(cells, epsilon, out=plane)
+        elif data_type == "log":
+            np.log(np.divide(np.maximum(cells, epsilon, out=plane), epsilon, out=plane), out=plane)
+        else:
+            np.divide(np.subtract(cells, centre[:, None], out=plane), spread[:, None], out=plane)
+    return values
+
+
+def score(models: Models, values: Values, epsilon: float) -> Array:
+    """Models x samples."""
+    _, n_features, n_samples = values.planes.shape
+    scores = np.empty((len(models), n_samples))
+    rows = (values.flat, n_features, values.stride)
+    _score(models.genes, models.k, models.language, models.data_type, rows, epsilon, scores)
+    return scores
+
+
+@helper
+def _add_rows(total: Array, values: Array, starts: Array, weights: Array, count: int) -> None:
+    """Left to right, eight rows at a time. Unsigned positions spare the check for negative ones, so this vectorises."""
+    samples = np.uint64(len(total))
+    for sample in range(samples):
+        total[sample] = 0.0
+    for term in range(count, -(-count // 8) * 8):
+        starts[term], weights[term] = starts[0], 0.0
+    for t in range(0, count, 8):
+        at = (
+            starts[t],
+            starts[t + 1],
+            starts[t + 2],
+            starts[t + 3],
+            starts[t + 4],
+            starts[t + 5],
+            starts[t + 6],
+            starts[t + 7],
+        )
+        by = (
+            weights[t],
+            weights[t + 1],
+            weights[t + 2],
+            weights[t + 3],
+            weights[t + 4],
+            weights[t + 5],
+            weights[t + 6],
+            weights[t + 7],
+        )
+        for sample in range(samples):
+            partial = total[sample]
+            for term in range(8):
+                partial += by[term] * values[at[term] + sample]
+            total[sample] = partial
+
+
+@kernel
+def _score(
+    genes: Array, k: Array, language: Array, plane: Array, rows: tuple[Array, int, int], epsilon: float, out: Array
+) -> None:
+    values, n_features, stride = rows
+    starts, weights = np.empty(genes.shape[1] + 8, np.uint64), np.empty(genes.shape[1] + 8)
+    above, below = np.empty(stride), np.empty(stride)
+    for model in range(len(k)):
+        is_ratio = language[model] == RATIO
+        for side in range(1 + is_ratio):
+            count = 0
+            for place in range(k[model]):
+                gene = genes[model, place]
+                coefficient = ((gene & 255) - 128) * (1 - 2 * side)
+                starts[count] = (plane[model] * n_features + (gene >> 8)) * stride
+                weights[count] = coefficient
+                count += (coefficient > 0) | (not is_ratio)
+            _add_rows(below if side else above, values, starts, weights, count)
+        if is_ratio:
+            for sample in range(stride):
+                divisor = below[sample] + epsilon
+                above[sample] /= divisor if divisor != 0 else epsilon
+        for sample in range(out.shape[1]):
+            out[model, sample] = above[sample]

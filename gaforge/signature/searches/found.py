@@ -1,0 +1,42 @@
+"""What every search returns."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from gaforge.evolution.loop import Evolved, Standing
+from gaforge.signature.population import LANGUAGES, Models
+from gaforge.signature.ranking import identities
+from gaforge.signature.scorer import Scorer
+
+
+@dataclass
+class Leaders:
+    """The state of a search: models ranked best first."""
+
+    models: Models
+    evaluations: int
+
+    def standing(self, scorer: Scorer) -> Standing:
+        models, niche = self.models, self.models.niche
+        details: dict[str, Any] = {"k": int(models.k[0]), "mean_fit": float(models.fit.mean())}
+        for code in np.flatnonzero(np.bincount(niche)):
+            data_type, language = divmod(code, len(LANGUAGES))
+            best = models.fit[(niche == code).argmax()]
+            details[f"{LANGUAGES[language]}_{scorer.pool.data_types[data_type]}"] = float(best)
+        leader = int(identities(models.take(slice(1)))[0])
+        return Standing(float(models.fit[0]), self.evaluations, details, leader)
+
+
+@dataclass
+class Found:
+    models: Models
+    """Best first, without clones."""
+    history: list[dict[str, Any]]
+    evaluations: int
+    summary: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, evolved: Evolved[Any]) -> "Found":
+        return cls(evolved.state.models, evolved.history, evolved.evaluations)

@@ -1,0 +1,1 @@
+"""Metrics, binomial intervals and data splits."""

@@ -1,0 +1,1 @@
+"""Files -> one Dataset, and tables -> CSV text."""

@@ -1,0 +1,68 @@
+"""The one form in which data reaches a task."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.errors import InputError, listing
+from gaforge.tables.names import require
+from gaforge.tables.numbers import category_key
+
+
+@dataclass(frozen=True)
+class Dataset:
+    X: Array
+    """Samples x features. NaN is missing; a text feature holds positions in its `levels`."""
+    features: list[str]
+    samples: list[str]
+    y: Array
+    """A position in `classes`, or a continuous value; NaN is unknown."""
+    classes: list[str] | None = None
+    """Labels as the file spells them. Of two, the second is the positive one."""
+    target: str = ""
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    annotations: dict[str, list[str]] = field(default_factory=dict)
+    """Column -> its text for each sample."""
+    feature_annotations: dict[str, list[str]] = field(default_factory=dict)
+    source_rows: Array | None = None
+    """Each sample's place in its file, if the samples are a selection."""
+
+    def __len__(self) -> int:
+        return len(self.samples)
+
+    @property
+    def rows(self) -> Array:
+        return np.arange(len(self)) if self.source_rows is None else self.source_rows
+
+    @property
+    def codes(self) -> Array:
+        return self.y.astype(np.int64)
+
+    def take(self, rows: Array) -> "Dataset":
+        if len(rows) == len(self) and (rows == np.arange(len(self))).all():
+            return self
+        chosen = rows.tolist()
+        return replace(
+            self,
+            X=self.X[rows],
+            samples=[self.samples[row] for row in chosen],
+            y=self.y[rows],
+            annotations={name: [cells[row] for row in chosen] for name, cells in self.annotations.items()},
+            source_rows=self.rows[rows],
+        )
+
+    def annotation_codes(self, name: str, setting: str) -> Array:
+        """A number for each distinct value of an annotation, in sorted order."""
+        titles = list(self.annotations)
+        if not titles:
+            raise InputError(
+                f"{setting}: there is no column '{name}'. Add it to the table or to data.sample_annotations."
+            )
+        cells = self.annotations[titles[require([name], titles, setting, "the sample annotation")[0]]]
+        if lacking := [sample for sample, cell in zip(self.samples, cells, strict=True) if not cell]:
+            raise InputError(f"{setting}: '{name}' is empty for {listing(lacking)}. Fill it in.")
+        return np.unique([category_key(cell) for cell in cells], return_inverse=True)[1]
+
+    def labelled(self) -> "Dataset":
+        return self.take(np.flatnonzero(~np.isnan(self.y)))

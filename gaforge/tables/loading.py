@@ -1,0 +1,190 @@
+"""Files -> a Dataset: the training table, and later tables that must match it."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import model_validator
+
+from gaforge.arrays import Array
+from gaforge.config import Config
+from gaforge.config.common import Data
+from gaforge.errors import InputError, listing
+from gaforge.stored import Stored, expect
+from gaforge.tables import units
+from gaforge.tables.annotations import Annotations
+from gaforge.tables.dataset import Dataset
+from gaforge.tables.labels import TargetKind, class_codes, continuous_values, find_classes
+from gaforge.tables.names import positions, require
+from gaforge.tables.numbers import is_missing
+from gaforge.tables.sheet import Sheet, open_sheet
+
+log = logging.getLogger(__name__)
+
+
+class TableForm(Stored):
+    """What a later table must share with the training table."""
+
+    omics: bool
+    target: str
+    classes: list[str] | None
+    id: str
+    features_in_rows: bool
+    decimal: Literal["auto", "point", "comma"]
+    missing: Literal["refuse", "zero", "median"]
+    n_features: int
+    scale: units.Scale
+    features: list[str] = []
+    """Those that the saved models need."""
+    text_features: list[str] = []
+    typical: list[float] = []
+    """For an abundance table, each needed feature's median where present."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        expect(len(self.typical) == len(self.features) * self.omics, "typical values do not match the features")
+        expect(len(set(self.features)) == len(self.features), "a feature is named twice")
+        expect(self.classes is None or len(self.classes) >= 2, "fewer than two classes")
+        return self
+
+    def needing(self, features: Sequence[str], train: Dataset) -> "TableForm":
+        typical = units.typical_values(train.X[:, positions(features, train.features)]) if self.omics else []
+        text = [name for name in features if name in train.levels]
+        return self.model_copy(update={"features": list(features), "text_features": text, "typical": typical})
+
+    def narrowed(self, features: Sequence[str]) -> "TableForm":
+        typical = [self.typical[place] for place in positions(features, self.features)] if self.omics else []
+        return self.model_copy(update={"features": list(features), "typical": typical})
+
+
+def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]:
+    settings, omics = config.data, config.general.task == "signature"
+    if not settings.X:
+        raise InputError("data.X is not set. Name the table there.")
+    grouping = [name for name in (config.cv.stratify_by,) if name]
+    sheet = open_sheet(settings.X, settings.y, settings, omics=omics, set_aside=grouping)
+    table = sheet.table
+    text = {table.header[column] for column in sheet.predictors if sheet.is_text(column)}
+    text |= {
+        table.header[place] for place in require(settings.categorical, table.header, "data.categorical", table.name)
+    }
+    if omics and text:
+        log.info(f"Read as sample annotations, not as features: {listing(sorted(text))}.")
+        sheet.annotations |= {table.header[c]: table.text(c) for c in sheet.predictors if table.header[c] in text}
+        sheet.predictors = [column for column in sheet.predictors if table.header[column] not in text]
+    if not sheet.predictors:
+        raise InputError(
+            f"{table.name} has no {'numeric features' if omics else 'predictors'} beside its ids and target."
+        )
+    advice = "Correct the cell" + ("." if omics else ", or list the column in data.categorical or data.ignore.")
+    X, levels = sheet.matrix(text, set(sheet.names), advice)
+    if omics:
+        _settle_missing(X, sheet, range(X.shape[1]), settings.missing)
+    assert sheet.labels is not None
+    classes = None if kind == "continuous" else find_classes(sheet.labels, kind, settings, sheet.label_source)
+    form = TableForm(
+        omics=omics,
+        target=sheet.target,
+        classes=classes,
+        id=sheet.id_name,
+        features_in_rows=table.turned,
+        decimal=settings.decimal,
+        missing=settings.missing,
+        n_features=X.shape[1],
+        scale=units.scale_of(X) if omics else "other",
+    )
+    annotations = sheet.annotations | _annotations(settings.sample_annotations, sheet.samples, "sample")
+    data = Dataset(
+        X,
+        sheet.names,
+        sheet.samples,
+        _target(sheet, form),
+        classes,
+        sheet.target,
+        levels,
+        annotations,
+        _annotations(settings.feature_annotations, sheet.names, "feature"),
+    )
+    return data, form
+
+
+def load_matching(
+    path: str,
+    labels_path: str | None,
+    form: TableForm,
+    *,
+    absent_as_zero: bool = False,
+    stated_scale: units.Scale | None = None,
+) -> Dataset:
+    """The features that `form` needs, by name and in the training table's units. No `labels_path` reads no target."""
+    settings = Data(target=form.target, id=form.id, decimal=form.decimal, categorical=form.text_features)
+    sheet = open_sheet(
+        path, labels_path or "", settings, omics=form.omics, features=form.features, turned=form.features_in_rows
+    )
+    names, source = sheet.names, sheet.table.name
+    found = np.array(positions(form.features, names), dtype=np.int64)
+    absent = [name for name, place in zip(form.features, found, strict=True) if place < 0]
+    if absent and (not absent_as_zero or len(absent) == len(found)):
+        remedy = (
+            " If they were not detected, pass --absent-features zero (in a run: --set data.absent_features=zero)."
+            if form.omics and not absent_as_zero
+            else ""
+        )
+        raise InputError(
+            f"{source} lacks {len(absent)} of the features that the model needs: {listing(absent)}.{remedy}"
+        )
+    spelled = {names[place]: name for name, place in zip(form.features, found, strict=True) if place >= 0}
+    text = {name for name in spelled if spelled[name] in form.text_features}
+    whole, levels = sheet.matrix(text, spelled, "Correct the cell.")
+    if form.omics:
+        _settle_missing(whole, sheet, found[found >= 0].tolist(), form.missing)
+        whole = _in_training_units(whole, found, form, stated_scale, source)
+    X = np.where(found >= 0, whole[:, found], 0.0)
+    y = np.full(len(X), np.nan) if labels_path is None else _target(sheet, form)
+    data = Dataset(X, form.features, sheet.samples, y, form.classes, form.target)
+    return replace(data, levels={spelled[name]: cells for name, cells in levels.items()})
+
+
+def _in_training_units(X: Array, found: Array, form: TableForm, stated: units.Scale | None, source: str) -> Array:
+    if form.scale == "other":
+        return X
+    whole = X.shape[1] * 2 >= form.n_features and (X.shape[1] > len(found) or X.shape[1] >= form.n_features)
+    given = stated or units.scale_of(X, whole)
+    if given == "other" or (given == "counts" and not whole and not stated):
+        needed = np.where(found >= 0, X[:, found], 0.0)
+        units.refuse_implausible(needed, units.totals(X), form.typical, form.scale, source)
+        return X
+    return units.converted(X, given, form.scale, source)
+
+
+def _settle_missing(X: Array, sheet: Sheet, needed: Sequence[int], rule: str) -> None:
+    """Medians are learned, so they wait for the fit."""
+    missing = np.isnan(X)
+    if rule == "zero":
+        X[missing] = 0.0
+    elif rule == "refuse" and (gappy := np.take(missing.any(axis=0), needed)).any():
+        place = needed[int(gappy.argmax())]
+        cell = sheet.table.place(int(missing[:, place].argmax()), sheet.predictors[place])
+        raise InputError(f"{cell}: the value is missing. Fill it in, or train with data.missing set to zero or median.")
+
+
+def _target(sheet: Sheet, form: TableForm) -> Array:
+    if sheet.labels is None:
+        return np.full(len(sheet.samples), np.nan)
+    if form.classes is None:
+        y = continuous_values(sheet.labels, sheet.samples, form.decimal, sheet.label_source)
+    else:
+        y = class_codes(sheet.labels, form.classes)
+    if unknown := np.flatnonzero(np.isnan(y)).tolist():
+        labels = {"no label" if is_missing(sheet.labels[row]) else f"'{sheet.labels[row]}'" for row in unknown}
+        log.warning(
+            f"{len(unknown):,} samples of {sheet.table.name} have an unknown target ({listing(sorted(labels), 4)}) "
+            f"and are only predicted: {listing((sheet.samples[row] for row in unknown), 4)}."
+        )
+    return y
+
+
+def _annotations(path: str, ids: list[str], what: str) -> dict[str, list[str]]:
+    return Annotations.read(path).columns_for(ids, what) if path else {}

@@ -1,0 +1,73 @@
+"""Cells -> numbers, with a decimal point or a decimal comma."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from gaforge.errors import InputError
+from gaforge.tables.cells import Row
+
+MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
+LARGEST = 1e100
+_GAPS = "' \u00a0\u202f"
+
+
+def _pattern(mark: str, grouping: str) -> re.Pattern[str]:
+    whole = rf"(?:[0-9]*|[1-9][0-9]{{0,2}}(?:[{grouping}{_GAPS}][0-9]{{3}})+)"
+    return re.compile(rf"[+-]?(?=[{mark}]?[0-9]){whole}(?:[{mark}][0-9]*)?(?:[eE][+-]?[0-9]+)?")
+
+
+_WITH_POINT, _WITH_COMMA = _pattern(".", ","), _pattern(",", ".")
+_TO_PLAIN = {
+    False: str.maketrans("", "", "," + _GAPS),
+    True: str.maketrans(",", ".", "." + _GAPS),
+}
+
+
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING
+
+
+def parse_number(cell: str, comma: bool = False) -> float:
+    """NaN if the cell is no number, or one too large to compute with."""
+    cell = cell.strip().replace("\u2212", "-")
+    if len(cell) > 400 or not (_WITH_COMMA if comma else _WITH_POINT).fullmatch(cell):
+        return math.nan
+    value = float(cell.translate(_TO_PLAIN[comma]))
+    return value if abs(value) <= LARGEST else math.nan
+
+
+def looks_numeric(cell: str) -> bool:
+    return not (math.isnan(parse_number(cell)) and math.isnan(parse_number(cell, comma=True)))
+
+
+def uses_decimal_comma(rows: Iterable[Row], setting: str, name: str) -> bool:
+    """Settled by the first number that can be read in one way only."""
+    if setting != "auto":
+        return setting == "comma"
+    doubtful = None
+    for line, cells, _ in rows:
+        for cell in cells[:5000]:
+            if "," in cell or "." in cell:
+                point, comma = (not math.isnan(parse_number(cell, mark)) for mark in (False, True))
+                if point != comma:
+                    return comma
+                if point and "," in cell:
+                    doubtful = doubtful or (line, cell)
+    if doubtful:
+        raise InputError(
+            f"{name}, line {doubtful[0]}: the comma in '{doubtful[1]}' may be a decimal mark or part thousands. "
+            "Set data.decimal to comma or to point."
+        )
+    return False
+
+
+def number_text(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def category_key(cell: str) -> str:
+    """What the spellings of one label share: `Case` and `case`, `1` and `1.0`."""
+    if re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,14})([.,]0{1,2})?", cell):
+        return number_text(float(cell.replace(",", ".")))
+    return " ".join(cell.casefold().split())

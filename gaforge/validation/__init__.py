@@ -1,0 +1,1 @@
+"""Performance on unseen samples. Knows a task only by its protocol."""
