@@ -10,16 +10,34 @@ from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger(__name__)
+
+
+class _QuickCache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache imports its whole compiler before it loads a kernel, which takes a quarter of a second.
+
+    Compiled code needs only the runtime, provided that it calls no BLAS. A full disk must not stop a run either.
+    """
+
+    def load_overload(self, signature: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with contextlib.suppress(OSError):
+            return self._load_overload(signature, target_context)
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with contextlib.suppress(OSError):
+            super().save_overload(signature, compiled)
 
 
 def _compile(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # Where no cache folder is writable numba refuses to cache, and each run compiles anew.
     with contextlib.suppress(RuntimeError):
-        compiled.enable_caching()
+        compiled._cache = _QuickCache(function)
     return cast(Function, compiled)
 
 

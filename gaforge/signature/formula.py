@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from gaforge.signature.pool import Pool
-from gaforge.signature.population import PAD, RATIO, Models
+from gaforge.signature.population import RATIO, Models
 
 _PLAIN_NAME = re.compile(r"(?!(x|score|where|present|logged|ln|max)$)[A-Za-z_][A-Za-z0-9_]*")
 _NEGATIVE = 2**30  # added to a gene, it sorts the subtracted features last
@@ -43,9 +43,9 @@ def formulas(models: Models, pool: Pool) -> list[str]:
     terms = {
         (name, ratio): _Terms(pool, name, ratio).__getitem__ for name in pool.data_types for ratio in (False, True)
     }
-    negative = models.genes & 128 == 0
+    negative = models.subtracted
     ordered = np.sort(np.where(negative, models.genes | _NEGATIVE, models.genes), axis=1)
-    added = models.k - np.count_nonzero(negative & (models.genes != PAD), axis=1)
+    added = models.k - np.count_nonzero(negative, axis=1)
     texts = []
     for row, k, plus, language, data_type in zip(
         ordered, models.k.tolist(), added.tolist(), models.language.tolist(), models.data_type.tolist(), strict=True

@@ -20,7 +20,7 @@ MAX_GENES = 250_000_000
 
 
 def pack(features: Array, coefficients: Array) -> Array:
-    return (features * 256 + coefficients + 128).astype(np.int32)
+    return (features * 256 + coefficients + 128).astype(np.int32, copy=False)
 
 
 @dataclass
@@ -65,12 +65,17 @@ class Models(Batch):
         return np.where(self.used, (self.genes & 255) - 128, 0)
 
     @property
+    def subtracted(self) -> Array:
+        return self.genes & 128 == 0
+
+    @property
     def niche(self) -> Array:
         return self.data_type * len(LANGUAGES) + self.language
 
     def viable(self) -> Array:
         """ter and ratio need both signs, and bin allows no minus."""
-        plus, minus = (self.coefficients > 0).any(axis=1), (self.coefficients < 0).any(axis=1)
+        subtracted = self.subtracted.sum(axis=1)
+        plus, minus = subtracted < self.k, subtracted > 0
         return np.choose(self.language, [plus & ~minus, plus & minus, plus & minus, plus | minus])
 
     def usage(self, pool_size: int) -> Array:

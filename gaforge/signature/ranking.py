@@ -16,8 +16,11 @@ def identities(models: Models) -> Array:
 
 def rank_order(fit: Array, k: Array, identity: Array) -> Array:
     """Best first, without clones. Fits that agree to six decimals tie, and the smaller model leads."""
-    _, distinct = np.unique(identity, return_index=True)
-    return distinct[np.lexsort((k[distinct], -np.round(fit[distinct], 6)))]
+    # Plain sorts of one key each: they are vectorised, and several times faster than a stable or lexical one.
+    order = np.argsort(identity)
+    distinct = order[np.append(True, np.diff(identity[order]) != 0)]
+    level = np.unique(-np.round(fit[distinct], 6), return_inverse=True)[1]
+    return distinct[np.argsort((level * (int(k.max()) + 1) + k[distinct]) * len(distinct) + np.arange(len(distinct)))]
 
 
 def ranked(models: Models) -> Models:

@@ -79,7 +79,7 @@ def _obstacle(language: int, plus: int, minus: int, k_min: int, k_max: int) -> s
 
 def random_features(scorer: Scorer, niches: Niches, language: Array, weights: Array, rng: Generator) -> Array:
     """For each model a uniform number of features, drawn by weight without replacement; −1 fills the row."""
-    drawn = np.empty((len(language), niches.k_max), np.int64)
+    drawn = np.empty((len(language), niches.k_max), np.int32)
     for binary in (False, True):
         rows = np.flatnonzero((language == BIN) == binary)
         usable = weights * (scorer.pool.chosen.direction > 0) if binary else weights
@@ -93,11 +93,12 @@ def random_features(scorer: Scorer, niches: Niches, language: Array, weights: Ar
 def random_models(scorer: Scorer, niches: Niches, each: int, rng: Generator) -> Models:
     """Signs follow the features' directions, and pow2 starts at ±4."""
     language, data_type = niches.spread(each)
+    direction = scorer.pool.chosen.direction
+    genes = np.array([[*pack(np.arange(len(direction)), direction * size), PAD] for size in (1, 4)], np.int32)
     found = []
     for _ in range(_REDRAWS):
         features = random_features(scorer, niches, language, scorer.pool.prior_weight, rng)
-        coefficients = scorer.pool.chosen.direction[features] * np.where(language == POW2, 4, 1)[:, None]
-        models = Models.of(np.where(features < 0, PAD, pack(features, coefficients)), language, data_type)
+        models = Models.of(genes[(language == POW2).astype(np.int32)[:, None], features], language, data_type)
         viable = models.viable()
         found.append(models.take(viable))
         language, data_type = language[~viable], data_type[~viable]
@@ -133,7 +134,7 @@ def _draw(weights: Array, sizes: Array, uniforms: Array) -> Array:
     tree = np.zeros(2 * leaves)
     for feature in range(len(weights)):
         _set_leaf(tree, leaves + feature, weights[feature])
-    drawn = np.full(uniforms.shape, -1, np.int64)
+    drawn = np.full(uniforms.shape, -1, np.int32)
     for row in range(len(sizes)):
         for place in range(sizes[row]):
             node, point = 1, uniforms[row, place] * tree[1]
