@@ -8,6 +8,10 @@ class InputError(ValueError):
     """A bad option, key or file. The message names the place and the remedy."""
 
 
+class NoModel(InputError):
+    """These samples allow no model, though others with the same settings might."""
+
+
 def listing(names: Iterable[object], most: int = 8) -> str:
     shown = [str(name) for name in names]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""

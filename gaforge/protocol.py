@@ -45,13 +45,21 @@ class Fitted(ABC):
     """`best`, and `jury` where there is one."""
 
     @abstractmethod
-    def describe(self, test: Dataset | None) -> Description: ...
+    def describe(self, test: Dataset | None, shares: list[dict[str, Any]]) -> Description:
+        """`shares` has what each fold of a cross-validation passed on."""
+
+    def fold_share(self, held_out: Dataset) -> dict[str, Any]:
+        """In a fold: plain data for the whole run's `describe`. It has no bearing on the estimate."""
+        return {}
 
 
 class Task(Protocol):
     """The module `gaforge.<task>.task`."""
 
     def target_kind(self, config: Config) -> TargetKind: ...
+
+    def check(self, train: Dataset, test: Dataset | None, config: Config) -> None:
+        """Refuse unusable data, before any search."""
 
     def fit(self, train: Dataset, config: Config, context: Context) -> Fitted: ...
 

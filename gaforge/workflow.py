@@ -6,38 +6,62 @@ from typing import Any
 import numpy as np
 
 from gaforge import __version__
+from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.evolution.context import Context
-from gaforge.protocol import task_named
-from gaforge.results.outcome import Outcome, prediction_table
+from gaforge.protocol import Model, task_named
+from gaforge.results.outcome import Outcome, prediction_table, report_table
 from gaforge.results.saved import FORMAT_VERSION, SavedModel
 from gaforge.stats.metrics import measure
 from gaforge.tables.dataset import Dataset
-from gaforge.tables.loading import load_matching, load_training
+from gaforge.tables.loading import TableForm, load_matching, load_training
 from gaforge.tables.writing import from_records, stacked
-from gaforge.validation.splitting import holdout
+from gaforge.validation.cross import cross_validate
+from gaforge.validation.splitting import holdout, plan_folds, refuse_unusable_test
 
 
 def run(config: Config, context: Context) -> Outcome:
     started = time.perf_counter()
     task = task_named(config.general.task)
-    data, form = load_training(config, task.target_kind(config))
-    unknown = data.take(np.flatnonzero(np.isnan(data.y)))
-    if config.data.Xtest:
-        train = data.labelled()
-        test: Dataset | None = load_matching(
-            config.data.Xtest,
-            config.data.ytest,
-            form.needing(train.features, train),
-            absent_as_zero=config.data.absent_features == "zero",
-        )
-    else:
-        train, test = holdout(data.labelled(), config, context)
-    del data
+    train, test, unknown, form = _load(config, context)
+    task.check(train, test, config)
+    folds = plan_folds(train, config, context) if config.general.cv else []
 
     fitted = task.fit(train, config, context)
-    described = fitted.describe(test)
-    summary: dict[str, Any] = {
+    validation = cross_validate(train, folds, config, context) if folds else None
+    described = fitted.describe(test, validation.shares if validation else [])
+
+    summary = _heading(config, train, test) | described.summary
+    predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, summary)
+    tables = {"results.csv": described.results, "history.csv": from_records(described.history)} | described.tables
+    if validation:
+        summary["cv"] = validation.mean("best")
+        if "jury" in fitted.models:
+            summary["jury"]["cv"] = validation.mean("jury")
+        tables["folds.csv"] = validation.fold_table()
+        predictions.append(prediction_table(*validation.out_of_fold(), "out-of-fold"))
+    tables["predictions.csv"] = stacked(predictions)
+    summary |= {"interrupted": context.stop.is_set(), "seconds": round(time.perf_counter() - started, 3)}
+    if config.general.csv_report:
+        tables["report.csv"] = report_table(summary)
+    return Outcome(config, summary, tables, SavedModel.of(config.general.task, form, fitted.models, train))
+
+
+def _load(config: Config, context: Context) -> tuple[Dataset, Dataset | None, Dataset, TableForm]:
+    """The training samples, the test samples, those of unknown class, and the table's form."""
+    settings = config.data
+    data, form = load_training(config, task_named(config.general.task).target_kind(config))
+    train, unknown = data.labelled(), data.take(np.flatnonzero(np.isnan(data.y)))
+    if not settings.Xtest:
+        return *holdout(train, config, context), unknown, form
+    needed = form.needing(train.features, train)
+    test = load_matching(settings.Xtest, settings.ytest, needed, absent_as_zero=settings.absent_features == "zero")
+    refuse_unusable_test(train, test, settings.Xtest)
+    return train, test, unknown, form
+
+
+def _heading(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
+    return {
         "format_version": FORMAT_VERSION,
         "gaforge_version": __version__,
         "task": config.general.task,
@@ -45,16 +69,19 @@ def run(config: Config, context: Context) -> Outcome:
         "target": train.target,
         "classes": train.classes,
         "n_train": len(train),
-        "n_test": 0 if test is None else len(test.labelled()),
+        "n_test": 0 if test is None else int(np.count_nonzero(~np.isnan(test.y))),
         "n_features": len(train.features),
         "n_preselected": len(train.features),
         "fbm": None,
         "jury": None,
         "cv": None,
-    } | described.summary
-    parts = {"train": train, "test": test, "unknown": unknown}
+    }
+
+
+def _assess(models: dict[str, Model], parts: dict[str, Dataset | None], summary: dict[str, Any]) -> list[Columns]:
+    """Put each model's metrics into the summary, and return the best one's predictions."""
     predictions = []
-    for name, model in fitted.models.items():
+    for name, model in models.items():
         section = summary[name] = {"features": model.used_features(), "test": None} | (summary[name] or {})
         for split, part in parts.items():
             if part is not None and len(part):
@@ -63,10 +90,4 @@ def run(config: Config, context: Context) -> Outcome:
                     section[split] = measure(part.y, prediction, model.n_classes()) or None
                 if name == "best":
                     predictions.append(prediction_table(part, prediction, split))
-    tables = {
-        "results.csv": described.results,
-        "predictions.csv": stacked(predictions),
-        "history.csv": from_records(described.history),
-    } | described.tables
-    summary |= {"interrupted": context.stop.is_set(), "seconds": round(time.perf_counter() - started, 3)}
-    return Outcome(config, summary, tables, SavedModel.of(config.general.task, form, fitted.models, train))
+    return predictions

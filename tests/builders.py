@@ -3,6 +3,7 @@
 import numpy as np
 
 from gaforge.config import make_config
+from gaforge.evolution.context import Context
 from gaforge.signature.pool import Pool
 from gaforge.signature.population import LANGUAGES, PAD, Models, pack
 from gaforge.signature.preselection import Preselection
@@ -22,7 +23,7 @@ def scorer_for(data, settings=None):
     count = len(data.features)
     direction = np.where((data.y - data.y.mean()) @ data.X >= 0, 1, -1)
     chosen = Preselection(np.arange(count), direction, np.linspace(0.001, 0.5, count))
-    return Scorer.on(data, Pool.learn(data, chosen, np.zeros(count), config), config, 1)
+    return Scorer.for_search(data, Pool.learn(data, chosen, np.zeros(count), config), config, Context())
 
 
 def models_of(coefficients, language="ter", data_type=0):

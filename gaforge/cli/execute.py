@@ -1,6 +1,8 @@
 """What `run` and the shortcuts do once their options are parsed."""
 
 import contextlib
+import io
+import re
 import signal
 import sys
 import threading
@@ -15,7 +17,9 @@ from gaforge.config.common import FILE_KEYS
 from gaforge.config.load import parse_assignments
 from gaforge.evolution.context import Context, Progress
 from gaforge.parallel import usable_cores
-from gaforge.results.folder import claim
+from gaforge.results.display import printable
+from gaforge.results.folder import OUTPUTS, claim
+from gaforge.results.outcome import Outcome
 
 
 def execute(
@@ -37,11 +41,16 @@ def execute(
     inputs = [param or "", *(getattr(config.data, name) for name in FILE_KEYS)]
 
     stop = threading.Event()
-    with claim(out, _label(config), inputs, force) as destination, _stopping_gently(stop):
+    with (
+        claim(out, _label(config), inputs, force, [_log_name(config)] if general.log_base else []) as destination,
+        _stopping_gently(stop),
+    ):
         with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
             context = Context(general.seed, general.thread_number or usable_cores(), stop=stop, watch=watch)
             outcome = workflow.run(config, context)
         files = outcome.files()
+        if general.log_base:
+            files[_log_name(config)] = _log_text(outcome, destination.path)
         destination.save(files)
 
     if output_format == "table" or not quiet:
@@ -58,6 +67,19 @@ def execute(
 
 def _label(config: Config) -> str:
     return Path(config.general.save_exp).stem or config.general.task
+
+
+def _log_name(config: Config) -> str:
+    stem = re.sub(r"[^\w-]", "_", Path(config.general.log_base).name).lstrip("-")[:80] or "run"
+    name = f"{stem}.{config.general.log_suffix or 'log'}"
+    return f"{name}.log" if name in OUTPUTS else name
+
+
+def _log_text(outcome: Outcome, folder: Path) -> str:
+    from gaforge.cli.view import closing_view
+
+    said = "".join(f"{printable(text)}\n" for text in messages.said)
+    return said + closing_view(outcome, folder, io.StringIO(), with_results=True)
 
 
 @contextlib.contextmanager

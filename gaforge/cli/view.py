@@ -19,6 +19,10 @@ from gaforge.results.outcome import Outcome
 
 _LONG_COLUMNS = ("formula", "features", "set_n")
 _HIDDEN_COLUMNS = ("n_samples", "set_n")
+_FURTHER_TABLES = {
+    "importance.csv": ("Importance", ("feature", "importance", "spread", "measured_on", "fbm_prevalence", "direction")),
+    "jury.csv": ("Experts", ("rank", "fit", "k", "language", "data_type", "formula")),
+}
 
 
 def render(parts: Iterable[RenderableType], stream: TextIO, colour: bool = True) -> str:
@@ -69,6 +73,14 @@ def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: b
         results = {name: cells for name, cells in outcome.tables["results.csv"].items() if name not in _HIDDEN_COLUMNS}
         title = "Best first; fit is the search's own score, not performance"
         parts.append(columns_table(results, title, config.general.n_model_to_display or None))
+        most = None if config.voting.complete_display else 20
+        parts += [
+            columns_table(
+                {column: cells for column, cells in outcome.tables[name].items() if column in kept}, title, most
+            )
+            for name, (title, kept) in _FURTHER_TABLES.items()
+            if name in outcome.tables and (name != "jury.csv" or config.voting.complete_display)
+        ]
     parts += map(Text, digest.notes(summary, config))
     parts.append(Text(f"Saved in {shown(folder)}", "green"))
     return render(parts, stream, config.general.display_colorful)

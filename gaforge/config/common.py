@@ -124,5 +124,9 @@ class Cv(Section):
     cv_best_models_ci_alpha: Alpha = key(0.05, "Signature: alpha of the FBM, of the run and of each fold.")
     cv_fbm_ci_method: IntervalMethod = key("wilson", "Signature: interval of that FBM.")
 
+    @property
+    def inner_fold_count(self) -> int:
+        return self.inner_folds if self.inner_folds > 1 else 5
+
 
 FILE_KEYS = ("X", "y", "Xtest", "ytest", "feature_annotations", "sample_annotations")

@@ -8,24 +8,12 @@ Finding = tuple[str, str]
 """A dotted key, and what is wrong with it."""
 
 _ORDERED = [("ga.k_min", "ga.k_max")]
-_NOT_BUILT = {
-    "general.algo": "ga",
-    "general.cv": False,
-    "general.threshold_ci_n_bootstrap": 0,
-    "general.csv_report": False,
-    "general.save_exp": "",
-    "general.log_base": "",
-    "cv.overfit_penalty": 0,
-    "voting.vote": False,
-    "importance.compute_importance": False,
-}
 
 
 def conflicts(config: Config) -> Iterator[Finding]:
     general, data = config.general, config.data
-    for name, off in _NOT_BUILT.items():
-        if config.value(name) != off:
-            yield name, f"this is not available yet. Set it to {off!r}."
+    if general.algo not in ("ga", "beam"):
+        yield "general.algo", f"{general.algo} is not available yet. Use ga or beam."
     if config.continuous_signature:
         yield "general.fit", "continuous outcomes are not available yet."
     for low, high in _ORDERED:
@@ -43,6 +31,8 @@ def conflicts(config: Config) -> Iterator[Finding]:
 
 def _signature_conflicts(config: Config) -> Iterator[Finding]:
     general, ga = config.general, config.ga
+    if general.threshold_ci_n_bootstrap and not general.threshold_ci_frac_bootstrap:
+        yield "general.threshold_ci_frac_bootstrap", "a resample needs samples. Set it above 0."
     if general.algo == "ga" and ga.random_sampling_pct and config.cv.overfit_penalty:
         yield "ga.random_sampling_pct", "it and cv.overfit_penalty both choose the samples of the fit. Set one to 0."
     if general.algo == "ga" and ga.select_elite_pct + ga.select_niche_pct + ga.select_random_pct >= 100:
@@ -65,3 +55,9 @@ def cautions(config: Config) -> Iterator[Finding]:
         yield "general.fit", f"one well-placed sample gives a {general.fit} of 1. Set general.bias_penalty."
     if "ratio" in general.language and "zscore" in general.data_type:
         yield "general.data_type", "a ratio of z-scores has a denominator that changes sign, so it is unstable."
+    if config.cv.overfit_penalty and config.cv.inner_folds < 2:
+        yield "cv.inner_folds", f"at least 2 are needed, so {config.cv.inner_fold_count} are used."
+    if 0 < general.threshold_ci_n_bootstrap < 200:
+        yield "general.threshold_ci_n_bootstrap", "so few resamples give an unsteady interval. Use 1000 or more."
+    if config.voting.vote and config.voting.method == "Consensus" and config.voting.method_threshold <= 0.5:
+        yield "voting.method_threshold", "Consensus rejects no sample unless this is above 0.5."

@@ -27,11 +27,14 @@ def class_name(summary: Summary, config: Config, code: int) -> str:
 
 def verdict(summary: Summary) -> list[str]:
     """What is known about performance on unseen samples."""
-    test = summary["best"]["test"]
-    if not test:
-        return ["No held-out estimate: the figures below are from the training samples and overstate performance."]
-    metric = next(iter(test))
-    return [f"Test {metric_name(metric)} {shown(test[metric])}, on {summary['n_test']:,} held-out samples."]
+    lines = []
+    if cv := summary["cv"]:
+        metric = next(iter(cv))
+        lines.append(f"Out-of-fold {metric_name(metric)} {shown(cv[metric])}, the mean over the held-out folds.")
+    if test := summary["best"]["test"]:
+        metric = next(iter(test))
+        lines.append(f"Test {metric_name(metric)} {shown(test[metric])}, on {summary['n_test']:,} held-out samples.")
+    return lines or ["No held-out estimate: training figures overstate performance. Add --cv to get one."]
 
 
 def model_lines(summary: Summary, config: Config) -> list[str]:
@@ -40,11 +43,18 @@ def model_lines(summary: Summary, config: Config) -> list[str]:
     lines.append(
         f"{class_name(summary, config, 1)} if score >= {float(best['threshold'])!r}, else {class_name(summary, config, 0)}"
     )
+    if best.get("reject_from") is not None:
+        low, high = float(best["reject_from"]), float(best["reject_to"])
+        lines[-1] = (
+            f"{class_name(summary, config, 1)} if score > {high!r}, {class_name(summary, config, 0)} if score < {low!r}, else rejected"
+        )
     return lines
 
 
 def metric_grid(summary: Summary) -> Grid:
-    columns = {"test": summary["best"]["test"], "train": summary["best"]["train"]}
+    best, jury = summary["best"], summary["jury"] or {}
+    columns = {"out-of-fold": summary["cv"], "test": best["test"], "train": best["train"]}
+    columns |= {"jury out-of-fold": jury.get("cv"), "jury test": jury.get("test"), "jury train": jury.get("train")}
     columns = {title: metrics for title, metrics in columns.items() if metrics}
     metrics = [name for name in _SHOWN_METRICS if any(name in found for found in columns.values())]
     rows = [[metric_name(name), *(shown(found.get(name)) for found in columns.values())] for name in metrics]
@@ -58,6 +68,12 @@ def notes(summary: Summary, config: Config) -> list[str]:
             f"{shown(name)} {share:.0%}" for name, share in list(fbm["features"].items())[:8] if share
         )
         lines.append(f"FBM: {fbm['size']:,} models ({fbm['method']}, alpha {fbm['alpha']:g}). Commonest: {commonest}.")
+    if jury := summary["jury"]:
+        lines.append(
+            f"Jury: {jury['size']:,} experts on {len(jury['features']):,} features; use it with predict --model jury."
+        )
+    if merge := summary.get("cv_fbm"):
+        lines.append(f"The folds' FBMs merge into {merge['size']:,} models; their figures in cv_fbm.csv are in-sample.")
     lines.append(
         f"{summary['n_train']:,} training samples; {summary['n_preselected']:,} of {summary['n_features']:,} features "
         f"searched; {summary['evaluations']:,} candidates scored."

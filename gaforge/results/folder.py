@@ -23,6 +23,11 @@ OUTPUTS = (
     "predictions.csv",
     "history.csv",
     "features.csv",
+    "folds.csv",
+    "cv_fbm.csv",
+    "jury.csv",
+    "importance.csv",
+    "report.csv",
 )
 """Every name that a run may write."""
 
@@ -36,10 +41,6 @@ class Destination:
     @property
     def table_only(self) -> bool:
         return self.path.suffix.lower() == ".csv"
-
-    @property
-    def targets(self) -> list[Path]:
-        return [self.path] if self.table_only else [self.path / name for name in OUTPUTS]
 
     def save(self, files: Mapping[str, str]) -> None:
         if self.table_only:
@@ -63,7 +64,9 @@ def _manifest(folder: Path) -> list[str]:
 
 
 @contextlib.contextmanager
-def claim(out: str | None, label: str, inputs: Sequence[str], force: bool) -> Iterator[Destination]:
+def claim(
+    out: str | None, label: str, inputs: Sequence[str], force: bool, further_files: Sequence[str]
+) -> Iterator[Destination]:
     path = Path(out or "runs")
     with contextlib.ExitStack() as cleanup:
         try:
@@ -82,7 +85,8 @@ def claim(out: str | None, label: str, inputs: Sequence[str], force: bool) -> It
                 f"Results cannot be written to {path}: {error.strerror}. Choose another place with -o."
             ) from None
         cleanup.callback(shutil.rmtree, destination.workspace, ignore_errors=True)
-        _refuse_overwriting(destination, inputs, force)
+        targets = [path] if table_only else [path / name for name in (*OUTPUTS, *further_files)]
+        _refuse_overwriting(targets, inputs, force)
         yield destination
 
 
@@ -119,10 +123,10 @@ def _locked(destination: Destination) -> Iterator[None]:
         yield
 
 
-def _refuse_overwriting(destination: Destination, inputs: Sequence[str], force: bool) -> None:
-    existing = [target for target in destination.targets if target.exists()]
+def _refuse_overwriting(targets: list[Path], inputs: Sequence[str], force: bool) -> None:
+    existing = [target for target in targets if target.exists()]
     for target in existing:
-        repeats_itself = target.name == "param.yaml" and "param.yaml" in _manifest(destination.path)
+        repeats_itself = target.name == "param.yaml" and "param.yaml" in _manifest(target.parent)
         if not repeats_itself and any(os.path.exists(path) and target.samefile(path) for path in inputs):
             raise InputError(f"{target} is an input of this run, and its results would replace it. Choose another -o.")
     if existing and not force:

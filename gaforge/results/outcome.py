@@ -15,7 +15,7 @@ from gaforge.config.common import FILE_KEYS
 from gaforge.results.saved import SavedModel
 from gaforge.stats.metrics import Prediction
 from gaforge.tables.dataset import Dataset
-from gaforge.tables.writing import csv_text
+from gaforge.tables.writing import csv_text, from_records
 
 
 @dataclass
@@ -65,3 +65,19 @@ def prediction_table(data: Dataset, prediction: Prediction, split: str | None = 
     known = {"split": [split] * len(data), "truth": spelled(data.y)} if split else {}
     found = {"score": prediction.score, "prediction": spelled(prediction.value)}
     return {"sample": data.samples} | known | found | prediction.extra
+
+
+def report_table(summary: dict[str, Any]) -> Columns:
+    """The counterpart of Gpredomics' CSV report: the best model, the FBM's means and the jury."""
+    sections = {"best_model": summary["best"] | {"cv": summary["cv"]}, "fbm": summary["fbm"], "jury": summary["jury"]}
+    return from_records(
+        {"section": name, "n_models": part.get("size", 1), "model_k": part.get("k"), "train_fit": part.get("fit")}
+        | {key: summary[key] for key in ("seed", "n_train", "n_test", "n_features", "n_preselected", "seconds")}
+        | {
+            f"{split}_{metric}": value
+            for split in ("train", "test", "cv")
+            for metric, value in (part.get(split) or {}).items()
+        }
+        for name, part in sections.items()
+        if part
+    )

@@ -1,12 +1,18 @@
-"""The Family of Best Models of a population, and the features in it."""
+"""The Family of Best Models of a population, and the merge of several folds' families."""
+
+from typing import Any
 
 import numpy as np
 
-from gaforge.arrays import Columns
+from gaforge.arrays import Array
+from gaforge.signature.pool import Pool
 from gaforge.signature.population import Models
+from gaforge.signature.preselection import Preselection
+from gaforge.signature.ranking import ranked
 from gaforge.signature.scorer import Scorer
 from gaforge.stats.fbm import family
 from gaforge.tables.dataset import Dataset
+from gaforge.tables.names import positions
 
 
 def family_of(models: Models, scorer: Scorer, alpha: float, method: str) -> Models:
@@ -14,16 +20,23 @@ def family_of(models: Models, scorer: Scorer, alpha: float, method: str) -> Mode
     return models.take(family(models.fit, n, alpha, method))
 
 
-def feature_table(train: Dataset, scorer: Scorer, members: Models) -> Columns:
-    """A row per preselected feature, the FBM's commonest first."""
-    pool, chosen = scorer.pool, scorer.pool.chosen
-    usage = members.usage(len(pool))
-    order = np.lexsort((chosen.significance, -usage))
-    by_bayes = scorer.config.data.feature_selection_method == "bayesian_fisher"
-    return {
-        "feature": [pool.names[place] for place in order],
-        "fbm_prevalence": usage[order] / len(members),
-        "in_best": members.take(slice(1)).usage(len(pool))[order],
-        "direction": chosen.direction[order],
-        "log10_bayes_factor" if by_bayes else "p_value": np.abs(chosen.significance[order]),
-    }
+def portable(models: Models, pool: Pool) -> dict[str, Any]:
+    """Models with the names of their features, to be read in another pool."""
+    used = models.usage(len(pool)) > 0
+    compact = models.renumbered(np.cumsum(used) - 1).with_width(int(models.k.max()))
+    names = [pool.names[place] for place in np.flatnonzero(used)]
+    return {"features": names, "genes": compact.genes, "language": models.language, "data_type": models.data_type}
+
+
+def merged(families: list[dict[str, Any]], train: Dataset, fill: Array, like: Scorer) -> tuple[Models, Scorer]:
+    """All the models once each, ranked on the whole training set."""
+    names = sorted({name for members in families for name in members["features"]})
+    chosen = Preselection(np.array(positions(names, train.features)), np.zeros(len(names)), np.zeros(len(names)))
+    scorer = like.with_pool(train, Pool.learn(train, chosen, fill, like.config))
+    batches = [
+        Models.of(members["genes"], members["language"], members["data_type"]).renumbered(
+            np.array(positions(members["features"], names))
+        )
+        for members in families
+    ]
+    return ranked(scorer.evaluated(Models.join(batches))), scorer

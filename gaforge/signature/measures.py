@@ -1,13 +1,15 @@
 """Rows of scores -> the raw fit, and the rule that turns a score into a prediction."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config.common import General
-from gaforge.signature.separation import Objective, sort_classes, sorted_auc, sorted_thresholds
+from gaforge.signature.rejection import draw_resamples, interval
+from gaforge.signature.separation import Objective, objective_at, sort_classes, sorted_auc, sorted_thresholds
 
 
 class Cuts(NamedTuple):
@@ -40,36 +42,59 @@ class ClassMeasure:
 
     y: Array
     settings: General
+    seed: int
+    """Of the resamples behind a threshold's interval, which all models share."""
 
-    @property
+    @cached_property
     def n0(self) -> int:
         return int(np.searchsorted(self.y, 0.5))
 
-    @property
+    @cached_property
     def objective(self) -> Objective:
         return Objective.of(self.settings.fit, self.settings.fr_penalty)
+
+    @cached_property
+    def resamples(self) -> Array:
+        return draw_resamples(self.n0, len(self.y) - self.n0, self.settings, np.random.default_rng(self.seed))
+
+    @property
+    def strata(self) -> Array:
+        return self.y
 
     def of_samples(self, samples: Array) -> "ClassMeasure":
         return replace(self, y=self.y[samples])
 
-    def auc(self, scores: Array) -> Array:
-        """Sorts `scores` in place."""
+    def headline(self, scores: Array) -> Array:
+        """The AUC. Sorts `scores` in place."""
         return sorted_auc(sort_classes(scores, self.n0), self.n0)
 
     def raw_fit(self, scores: Array) -> Array:
         """Sorts `scores` in place."""
+        return self.headline(scores) if self.settings.fit == "auc" else self._thresholds(scores)[1]
+
+    def fit_and_transfer(self, scores: Array, other: "ClassMeasure", other_scores: Array) -> tuple[Array, Array]:
+        """The raw fit here, and on other samples with the threshold that was set here."""
         if self.settings.fit == "auc":
-            return self.auc(scores)
-        return sorted_thresholds(sort_classes(scores, self.n0), self.n0, self.objective)[1]
+            return self.headline(scores), other.headline(other_scores)
+        threshold, fit = self._thresholds(scores)
+        return fit, objective_at(other_scores, other.n0, threshold, self.objective)
 
     def cuts(self, scores: Array) -> Cuts:
-        threshold = sorted_thresholds(sort_classes(scores.copy(), self.n0), self.n0, self.objective)[0]
-        none = np.full(len(scores), np.nan)
-        return Cuts(threshold, none, none)
+        threshold = self._thresholds(scores.copy())[0]
+        if not self.settings.threshold_ci_n_bootstrap:
+            return Cuts(threshold, *np.full((2, len(scores)), np.nan))
+        alpha = self.settings.threshold_ci_alpha
+        return Cuts(threshold, *interval(scores, self.n0, threshold, self.resamples, self.objective, alpha))
 
     def penalty(self, scores: Array) -> Array | float:
-        """What the rule itself costs: lopsided errors."""
-        if not self.settings.bias_penalty:
+        """What the rule itself costs: lopsided errors and rejected samples."""
+        bias = self.settings.bias_penalty
+        rejection = self.settings.threshold_ci_penalty if self.settings.threshold_ci_n_bootstrap else 0.0
+        if not (bias or rejection):
             return 0.0
-        found = rates(decide(scores, self.cuts(scores)), self.n0)
-        return self.settings.bias_penalty * sum(np.where(rate < 0.5, 1 - rate, 0.0) for rate in found)
+        decisions = decide(scores, self.cuts(scores))
+        lopsided = sum(np.where(rate < 0.5, 1 - rate, 0.0) for rate in rates(decisions, self.n0))
+        return bias * lopsided + rejection * np.isnan(decisions).mean(axis=1)
+
+    def _thresholds(self, scores: Array) -> tuple[Array, Array]:
+        return sorted_thresholds(sort_classes(scores, self.n0), self.n0, self.objective)

@@ -1,5 +1,6 @@
 """Saved signatures."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, Self, get_args
 
 import numpy as np
@@ -17,6 +18,8 @@ from gaforge.stats.metrics import Prediction
 from gaforge.stored import Stored, expect
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.names import positions
+
+_BLOCK = 1024
 
 
 class Formula(Stored):
@@ -68,8 +71,8 @@ class Panel(Stored):
         names = [pool.names[place] for place in np.flatnonzero(used)]
         return cls.model_validate({"features": names, "epsilon": pool.epsilon, "formulas": formulas} | learned)
 
-    def scores(self, data: Dataset) -> Array:
-        """Formulas x samples."""
+    def per_sample(self, data: Dataset, reduce: Callable[[Array], Array]) -> Array:
+        """`reduce` turns scores, formulas x samples, into a value per sample."""
         data_types = [name for name in get_args(DataType) if any(f.data_type == name for f in self.formulas)]
         cells = filled(data.X[:, positions(self.features, data.features)], np.array(self.fill))
         if "log" in data_types:
@@ -82,8 +85,11 @@ class Panel(Stored):
             np.array([LANGUAGES.index(formula.language) for formula in self.formulas]),
             np.array([data_types.index(formula.data_type) for formula in self.formulas]),
         )
-        values = transform(cells.T, data_types, self.epsilon, np.array(self.centre), np.array(self.spread))
-        return score(models, values, self.epsilon)
+        learned = (self.epsilon, np.array(self.centre), np.array(self.spread))
+        blocks = (
+            transform(cells[start : start + _BLOCK].T, data_types, *learned) for start in range(0, len(cells), _BLOCK)
+        )
+        return np.concatenate([reduce(score(models, values, self.epsilon)) for values in blocks])
 
     @property
     def cuts(self) -> Cuts:
@@ -104,7 +110,7 @@ class Signature(PanelModel):
     kind: Literal["signature"] = "signature"
 
     def predict(self, data: Dataset) -> Prediction:
-        scores = self.panel.scores(data)
+        scores = self.panel.per_sample(data, lambda scores: scores[0])[None]
         return Prediction(
             scores[0], decide(scores, self.panel.cuts)[0], may_reject=bool(self.panel.formulas[0].rejects)
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config.common import Data
-from gaforge.errors import InputError
+from gaforge.errors import NoModel
 from gaforge.parallel import map_slices
 from gaforge.signature.separation import sort_classes, sorted_auc, sorted_ties
 
@@ -40,7 +40,7 @@ def preselect(X: Array, y: Array, names: list[str], settings: Data, threads: int
     passed, direction, significance = np.hstack(map_slices(examine, X.shape[1], 2**18 // len(y), threads))
     columns = np.array(sorted(np.flatnonzero(passed), key=names.__getitem__), dtype=np.int64)
     if not len(columns):
-        raise InputError(
+        raise NoModel(
             "No feature passes the filters on prevalence and mean. Lower data.feature_minimal_prevalence_pct "
             f"({settings.feature_minimal_prevalence_pct:g}) or data.feature_minimal_feature_value "
             f"({settings.feature_minimal_feature_value:g})."
@@ -54,7 +54,7 @@ def preselect(X: Array, y: Array, names: list[str], settings: Data, threads: int
         count, fdr = _discoveries(significance[columns], settings)
         columns = columns[:count][significance[columns[:count]] < settings.feature_maximal_adj_pvalue]
     if not len(columns):
-        raise InputError(f"No feature passes the {settings.feature_selection_method} filter. {remedy}")
+        raise NoModel(f"No feature passes the {settings.feature_selection_method} filter. {remedy}")
     if most := settings.max_features_per_class:
         columns = np.concatenate([columns[direction[columns] == sign][:most] for sign in (-1, 1)])
     columns = np.array(sorted(columns, key=names.__getitem__))

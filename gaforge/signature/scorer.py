@@ -5,14 +5,18 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
+from numpy.random import Generator
 
 from gaforge.arrays import Array
 from gaforge.config import Config
+from gaforge.errors import InputError
+from gaforge.evolution.context import Context
 from gaforge.parallel import map_slices
 from gaforge.signature.measures import ClassMeasure, Cuts
 from gaforge.signature.pool import Pool
 from gaforge.signature.population import Models
 from gaforge.signature.scores import Values, score
+from gaforge.stats.splits import stratified_folds
 from gaforge.tables.dataset import Dataset
 
 Result = TypeVar("Result")
@@ -27,12 +31,38 @@ class Scorer:
     measure: ClassMeasure
     config: Config
     threads: int
+    inner_folds: tuple[tuple[Array, Array], ...] = ()
+    """Training and validation samples of each, where overfitting is penalised."""
 
     @classmethod
-    def on(cls, data: Dataset, pool: Pool, config: Config, threads: int) -> "Scorer":
-        """For the samples of `data` whose target is known."""
-        rows = np.argsort(data.y, kind="stable")[: np.count_nonzero(~np.isnan(data.y))]
-        return cls(pool, pool.values(data, rows), ClassMeasure(data.y[rows], config.general), config, threads)
+    def for_search(cls, train: Dataset, pool: Pool, config: Config, context: Context) -> "Scorer":
+        rows = _by_target(train)
+        measure = ClassMeasure(train.y[rows], config.general, int(context.rng("resamples").integers(2**63)))
+        scorer = cls(pool, pool.values(train, rows), measure, config, context.threads)
+        return scorer.with_inner_folds(context.rng("inner folds", 0))
+
+    def on(self, data: Dataset) -> "Scorer":
+        """For those of some other samples whose target is known."""
+        rows = _by_target(data)
+        return replace(
+            self, values=self.pool.values(data, rows), measure=replace(self.measure, y=data.y[rows]), inner_folds=()
+        )
+
+    def with_pool(self, train: Dataset, pool: Pool) -> "Scorer":
+        return replace(self, pool=pool, values=pool.values(train, _by_target(train)))
+
+    def with_inner_folds(self, rng: Generator) -> "Scorer":
+        if not self.config.cv.overfit_penalty:
+            return self
+        count, strata = self.config.cv.inner_fold_count, self.measure.strata
+        if (scarcest := np.unique(strata, return_counts=True)[1].min()) < count:
+            raise InputError(
+                f"{count} inner folds need as many samples of each class, and one has {scarcest}. Lower cv.inner_folds."
+            )
+        folds = stratified_folds(strata, count, rng)
+        return replace(
+            self, inner_folds=tuple((np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in range(count))
+        )
 
     @property
     def n_samples(self) -> int:
@@ -55,7 +85,16 @@ class Scorer:
             sizes = np.abs(models.coefficients)
             costs = self.pool.penalty.take(models.features, mode="clip")
             penalty += general.user_penalties_weight * (sizes * costs).sum(axis=1) / sizes.sum(axis=1)
-        return self.measure.raw_fit(scores) - penalty
+        return (self._inner_fit(scores) if self.inner_folds else self.measure.raw_fit(scores)) - penalty
+
+    def _inner_fit(self, scores: Array) -> Array:
+        total = np.zeros(len(scores))
+        for training, validation in self.inner_folds:
+            fit, transferred = self.measure.of_samples(training).fit_and_transfer(
+                scores.take(training, axis=1), self.measure.of_samples(validation), scores.take(validation, axis=1)
+            )
+            total += fit - self.config.cv.overfit_penalty * np.abs(fit - transferred)
+        return total / len(self.inner_folds)
 
     def evaluate_here(self, models: Models) -> None:
         """Fill in the fits, on this thread."""
@@ -74,3 +113,7 @@ class Scorer:
 
     def cuts(self, models: Models) -> Cuts:
         return Cuts(*self.per_model(models, lambda scores: np.array(self.measure.cuts(scores))))
+
+
+def _by_target(data: Dataset) -> Array:
+    return np.argsort(data.y, kind="stable")[: np.count_nonzero(~np.isnan(data.y))]

@@ -6,7 +6,7 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.jit import helper, kernel
-from gaforge.signature.population import RATIO, Models
+from gaforge.signature.population import PAD, RATIO, TER, Models
 
 _LANES = 32
 
@@ -112,3 +112,18 @@ def _score(
                 above[sample] /= divisor if divisor != 0 else epsilon
         for sample in range(out.shape[1]):
             out[model, sample] = above[sample]
+
+
+def sides(models: Models, values: Values) -> Array:
+    """2 x models x samples: a ratio's numerator and denominator, or any other score and zero."""
+    below = models.subtracted & (models.language == RATIO)[:, None]
+    genes = (np.where(below, PAD, models.genes), np.where(below, models.genes + 2, PAD))  # + 2 turns −1 into 1
+    return np.array([score(Models.of(part, TER, models.data_type), values, 0.0) for part in genes])
+
+
+def combine(above: Array, below: Array, is_ratio: bool, epsilon: float) -> Array:
+    """The two sides -> scores."""
+    if not is_ratio:
+        return above
+    divisor = below + epsilon
+    return above / np.where(divisor != 0, divisor, epsilon)

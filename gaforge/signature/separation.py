@@ -127,3 +127,62 @@ def sorted_ties(scores: Array, n0: int) -> Array:
                 j += 1
             ties[model] += float(i + j - before) ** 3 - (i + j - before)
     return ties
+
+
+@kernel
+def objective_at(scores: Array, n0: int, thresholds: Array, goal: Objective) -> Array:
+    count, n = scores.shape
+    values = np.empty(count)
+    for model in range(count):
+        tp = fp = 0.0
+        for sample in range(n):
+            called = scores[model, sample] >= thresholds[model]
+            tp, fp = tp + called * (sample >= n0), fp + called * (sample < n0)
+        values[model] = _objective(goal, tp, fp, float(n0), float(n - n0))
+    return values
+
+
+@kernel
+def resampled_thresholds(scores: Array, order: Array, n0: int, counts: Array, goal: Objective) -> Array:
+    """Models x resamples: the best threshold of each, from one sort per model.
+
+    `counts` is samples x resamples. Going down the scores, all resamples advance together, which vectorises.
+    """
+    count, n = scores.shape
+    resamples = counts.shape[1]
+    size0 = size1 = 0.0
+    for sample in range(n):
+        size0, size1 = size0 + counts[sample, 0] * (sample < n0), size1 + counts[sample, 0] * (sample >= n0)
+    thresholds = np.empty((count, resamples))
+    tp, fp, called, best = np.empty(resamples), np.empty(resamples), np.empty(resamples), np.empty(resamples)
+    for model in range(count):
+        chosen = thresholds[model]
+        nobody = _objective(goal, 0.0, 0.0, size0, size1)
+        for draw in range(resamples):
+            tp[draw] = fp[draw] = called[draw] = 0.0
+            best[draw], chosen[draw] = nobody, _beyond(scores[model, order[model, n - 1]])
+        for place in range(n - 1, -1, -1):
+            sample = order[model, place]
+            candidate, tally, drawn = scores[model, sample], fp if sample < n0 else tp, counts[sample]
+            for draw in range(resamples):
+                tally[draw] += drawn[draw]
+            if place and scores[model, order[model, place - 1]] == candidate:
+                continue
+            if goal.code == _RATES:
+                rates_only = Objective(_RATES, goal.sensitivity_weight, goal.specificity_weight)
+                _offer(rates_only, candidate, (tp, fp, called, best, chosen), size0, size1)
+            else:
+                _offer(goal, candidate, (tp, fp, called, best, chosen), size0, size1)
+    return thresholds
+
+
+@helper
+def _offer(goal: Objective, candidate: float, state: tuple[Array, ...], n0: float, n1: float) -> None:
+    """Inlined with a constant objective, the loop has no branch left."""
+    tp, fp, called, best, chosen = state
+    for draw in range(len(tp)):
+        value, total = _objective(goal, tp[draw], fp[draw], n0, n1), tp[draw] + fp[draw]
+        better = (value >= best[draw]) & (total > called[draw])
+        best[draw] = value if better else best[draw]
+        chosen[draw] = candidate if better else chosen[draw]
+        called[draw] = total

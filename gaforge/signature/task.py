@@ -1,25 +1,31 @@
-"""The signature task: preselect, search, and keep the best model."""
+"""The signature task: preselect, search, and keep the best model and a jury."""
 
 import importlib
-from typing import Any
+from dataclasses import asdict
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field, TypeAdapter
 
 from gaforge.arrays import Array, Columns
 from gaforge.config import Config
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.protocol import Description, Fitted, Model
-from gaforge.signature.family import family_of, feature_table
-from gaforge.signature.formula import formulas
+from gaforge.signature.family import family_of, merged, portable
+from gaforge.signature.importance import Losses, importance_table, measure_losses
+from gaforge.signature.jury import Jury, assemble
 from gaforge.signature.model import Panel, Signature, refuse_negatives
 from gaforge.signature.pool import Pool, imputed
-from gaforge.signature.population import LANGUAGES, Models
+from gaforge.signature.population import Models
 from gaforge.signature.preselection import preselect
+from gaforge.signature.ranking import ranked
 from gaforge.signature.scorer import Scorer
-from gaforge.signature.searches.found import Found
+from gaforge.signature.tables import family_means, feature_table, model_table
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.labels import TargetKind
+
+_BEST_COLUMNS = ("fit", "k", "language", "data_type", "threshold", "reject_from", "reject_to", "formula")
 
 
 def target_kind(config: Config) -> TargetKind:
@@ -27,62 +33,89 @@ def target_kind(config: Config) -> TargetKind:
 
 
 def load_model(plain: Any) -> Model:
-    return Signature.model_validate(plain)
+    return TypeAdapter(Annotated[Signature | Jury, Field(discriminator="kind")]).validate_python(plain)
+
+
+def check(train: Dataset, test: Dataset | None, config: Config) -> None:
+    if len(train) < 3:
+        raise InputError(f"A signature needs at least 3 labelled training samples, and there are {len(train)}.")
+    for data in (train, test) if "log" in config.general.data_type else ():
+        if data is not None:
+            refuse_negatives(data.X, data.samples, data.features)
 
 
 def fit(train: Dataset, config: Config, context: Context) -> "FittedSignature":
-    if len(train) < 3:
-        raise InputError(f"A signature needs at least 3 labelled training samples, and there are {len(train)}.")
-    if "log" in config.general.data_type:
-        refuse_negatives(train.X, train.samples, train.features)
     train, fill = imputed(train, config)
     chosen = preselect(train.X, train.y, train.features, config.data, context.threads)
-    scorer = Scorer.on(train, Pool.learn(train, chosen, fill, config), config, context.threads)
-    search = importlib.import_module(f"gaforge.signature.searches.{config.general.algo}").search
-    return FittedSignature(train, scorer, search(scorer, context))
+    return FittedSignature(
+        train, fill, Scorer.for_search(train, Pool.learn(train, chosen, fill, config), config, context), context
+    )
 
 
 class FittedSignature(Fitted):
-    def __init__(self, train: Dataset, scorer: Scorer, found: Found) -> None:
-        self.train, self.scorer, self.found = train, scorer, found
-        best = found.models.take(slice(1))
+    def __init__(self, train: Dataset, fill: Array, scorer: Scorer, context: Context) -> None:
+        self.train, self.fill, self.scorer, self.context, self.config = train, fill, scorer, context, scorer.config
+        search = importlib.import_module(f"gaforge.signature.searches.{self.config.general.algo}").search
+        self.found = search(scorer, context)
+        best = self.found.models.take(slice(1))
         self.models = {"best": Signature(panel=Panel.of(best, scorer.cuts(best), scorer.pool))}
+        self.experts: Models | None = None
+        if self.config.voting.vote and (jury := assemble(self.found.models, scorer, context.rng("pruning"))):
+            self.models["jury"], self.experts = jury
 
-    def describe(self, test: Dataset | None) -> Description:
-        scorer, models, settings = self.scorer, self.found.models, self.scorer.config.cv
-        family = family_of(models, scorer, settings.cv_best_models_ci_alpha, settings.cv_fbm_ci_method)
-        results = model_table(models, scorer, test)
-        features = feature_table(self.train, scorer, family)
-        summary = {
+    def fold_share(self, held_out: Dataset) -> dict[str, Any]:
+        on_fold, share = self._scorer_on(held_out), {}
+        members = self._family(self.found.models, self.scorer)
+        if on_fold and self.config.importance.compute_importance:
+            share["losses"] = asdict(measure_losses(members, on_fold, self.context.rng("importance")))
+        if on_fold and self.config.cv.fit_on_valid:
+            members = self._family(ranked(on_fold.evaluated(self.found.models)), on_fold)
+        return share | {"family": portable(members, self.scorer.pool)}
+
+    def describe(self, test: Dataset | None, shares: list[dict[str, Any]]) -> Description:
+        scorer, config, on_test = self.scorer, self.config, self._scorer_on(test)
+        members = self._family(self.found.models, scorer)
+        results, features = model_table(self.found.models, scorer, on_test), feature_table(scorer, members)
+        prevalence = dict(zip(features["feature"], features["fbm_prevalence"].tolist(), strict=True))
+        tables = {"features.csv": features}
+        summary: dict[str, Any] = {
             "n_preselected": len(scorer.pool),
             "preselection_fdr": scorer.pool.chosen.fdr,
             "evaluations": self.found.evaluations,
-            "best": {name: results[name][0] for name in ("fit", "k", "language", "data_type", "threshold", "formula")},
+            "best": {name: results[name][0] for name in _BEST_COLUMNS if name in results},
             "fbm": {
-                "size": len(family),
-                "method": settings.cv_fbm_ci_method,
-                "alpha": settings.cv_best_models_ci_alpha,
-                "features": dict(zip(features["feature"][:20], features["fbm_prevalence"][:20], strict=True)),
+                "size": len(members),
+                "method": config.cv.cv_fbm_ci_method,
+                "alpha": config.cv.cv_best_models_ci_alpha,
+                "features": {name: share for name, share in list(prevalence.items())[:20] if share},
             },
         }
-        return Description(results, self.found.history, summary | self.found.summary, {"features.csv": features})
+        if config.general.csv_report:
+            summary["fbm"] |= family_means(members, scorer, on_test)
+        if self.experts is not None:
+            jury = self.models["jury"].model_dump(include={"method", "threshold", "window"})
+            summary["jury"] = {"size": len(self.experts)} | jury
+            tables["jury.csv"] = model_table(self.experts, scorer, on_test)
+        if shares:
+            models, whole = merged([share["family"] for share in shares], self.train, self.fill, scorer)
+            tables["cv_fbm.csv"] = model_table(models, whole, whole.on(test) if test and on_test else None)
+            summary["cv_fbm"] = {"size": len(models), "best_fit_in_sample": models.fit[0]}
+        if config.importance.compute_importance and not self.context.stop.is_set():
+            tables["importance.csv"] = self._importance(members, on_test, shares, prevalence)
+        return Description(results, self.found.history, summary | self.found.summary, tables)
 
+    def _importance(
+        self, members: Models, on_test: Scorer | None, shares: list[dict[str, Any]], prevalence: dict[str, float]
+    ) -> Columns:
+        found, where = [Losses(**share["losses"]) for share in shares if "losses" in share], "out-of-fold"
+        if not found:
+            found = [measure_losses(members, on_test or self.scorer, self.context.rng("importance"))]
+            where = "test" if on_test else "train"
+        return importance_table(found, prevalence, where, self.train, self.config.importance)
 
-def model_table(models: Models, scorer: Scorer, test: Dataset | None) -> Columns:
-    test_auc: Array = np.full(len(models), np.nan)
-    if test is not None and len(np.unique(test.labelled().y)) > 1:
-        on_test = Scorer.on(test, scorer.pool, scorer.config, scorer.threads)
-        test_auc = on_test.per_model(models, on_test.measure.auc)
-    cuts = scorer.cuts(models)
-    return {
-        "rank": np.arange(1, len(models) + 1),
-        "fit": models.fit,
-        "n_samples": np.full(len(models), scorer.n_samples),
-        "k": models.k,
-        "language": np.array(LANGUAGES)[models.language],
-        "data_type": np.array(scorer.pool.data_types)[models.data_type],
-        "threshold": cuts.threshold,
-        "train_auc": scorer.per_model(models, scorer.measure.auc),
-        "test_auc": test_auc,
-        "formula": formulas(models, scorer.pool),
-    }
+    def _family(self, models: Models, scorer: Scorer) -> Models:
+        return family_of(models, scorer, self.config.cv.cv_best_models_ci_alpha, self.config.cv.cv_fbm_ci_method)
+
+    def _scorer_on(self, data: Dataset | None) -> Scorer | None:
+        """None unless the samples' targets vary, without which nothing can be measured."""
+        return self.scorer.on(data) if data is not None and len(np.unique(data.y[~np.isnan(data.y)])) > 1 else None

@@ -121,3 +121,9 @@ def _regression(y: Array, predicted: Array) -> Metrics:
         "pearson": correlation(y, predicted),
         "spearman": correlation(midranks(y), midranks(predicted)),
     } | found
+
+
+def mean_metrics(measured: list[Metrics]) -> Metrics:
+    """Each metric's mean over the sets of samples on which it is defined."""
+    names = dict.fromkeys(name for metrics in sorted(measured, key=len, reverse=True) for name in metrics)
+    return {name: float(np.mean([metrics[name] for metrics in measured if name in metrics])) for name in names}

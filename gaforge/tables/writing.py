@@ -36,5 +36,11 @@ def from_records(records: Iterable[Mapping[str, Any]]) -> Columns:
 
 
 def stacked(tables: list[Columns]) -> Columns:
-    """Tables with the same columns, one below the other."""
-    return {name: np.concatenate([np.asarray(table[name], dtype=object) for table in tables]) for name in tables[0]}
+    """Tables one below the other; a column that one lacks is empty there."""
+    blanks = [[None] * len(next(iter(table.values()))) for table in tables]
+    return {
+        name: np.concatenate(
+            [np.asarray(table.get(name, blank), dtype=object) for table, blank in zip(tables, blanks, strict=True)]
+        )
+        for name in dict.fromkeys(name for table in tables for name in table)
+    }

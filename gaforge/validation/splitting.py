@@ -1,13 +1,19 @@
 """Which samples are held out."""
 
+import logging
+
 import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config import Config
-from gaforge.errors import InputError
+from gaforge.errors import InputError, listing
 from gaforge.evolution.context import Context
-from gaforge.stats.splits import stratified_share
+from gaforge.stats.splits import stratified_folds, stratified_share
 from gaforge.tables.dataset import Dataset
+from gaforge.tables.names import positions
+from gaforge.validation.folds import Fold
+
+log = logging.getLogger(__name__)
 
 
 def strata(data: Dataset, config: Config) -> Array:
@@ -29,3 +35,32 @@ def holdout(data: Dataset, config: Config, context: Context) -> tuple[Dataset, D
 def require_every_class(train: Dataset, data: Dataset, remedy: str) -> None:
     if not len(train) or (data.classes and len(data.classes) == 2 and np.ptp(train.y) == 0):
         raise InputError(f"The split leaves no training sample{' of one class' if len(train) else ''}. {remedy}")
+
+
+def plan_folds(data: Dataset, config: Config, context: Context) -> list[Fold]:
+    count = config.cv.outer_folds
+    two_classes = data.classes is not None and len(data.classes) == 2
+    scarcest = int(np.bincount(data.codes, minlength=2).min()) if two_classes else len(data) // 2
+    if scarcest < count:
+        need = f"{count} samples of each class, and one has {scarcest}" if two_classes else f"{2 * count} samples"
+        raise InputError(
+            f"Cross-validation in {count} folds needs {need}. Lower cv.outer_folds, or turn general.cv off."
+        )
+    assigned = stratified_folds(strata(data, config), count, context.rng("folds", 0))
+    return [Fold(0, number, np.flatnonzero(assigned == number)) for number in range(count)]
+
+
+def refuse_unusable_test(train: Dataset, test: Dataset, path: str) -> None:
+    if np.isnan(test.y).all():
+        raise InputError(f"No sample of {path} has a known target. Set data.ytest, or use `gaforge predict` for it.")
+    row_of = {sample: row for row, sample in enumerate(train.samples)}
+    columns = positions(test.features, train.features)
+    repeated = [
+        sample
+        for row, sample in enumerate(test.samples)
+        if sample in row_of and np.array_equal(test.X[row], train.X[row_of[sample], columns], equal_nan=True)
+    ]
+    if len(repeated) * 10 > len(test):
+        log.warning(
+            f"{len(repeated):,} test samples are also training samples, so test figures are too high: {listing(repeated, 4)}."
+        )

@@ -80,13 +80,15 @@ class GeneticSearch:
         return parents
 
     def _draw(self, generation: int) -> int:
-        """Counts the draws of the samples on which fits are measured."""
+        """Counts the draws of the samples, or the inner folds, on which fits are measured."""
+        cv = self.scorer.config.cv
         period = self.settings.random_sampling_epochs if self.settings.random_sampling_pct else 0
+        period = cv.resampling_inner_folds_epochs if cv.overfit_penalty else period
         return generation // period if period else 0
 
     def _scorer(self, generation: int) -> Scorer:
         if not self.settings.random_sampling_pct:
-            return self.scorer
+            return self.scorer.with_inner_folds(self.context.rng("inner folds", self._draw(generation)))
         rng = self.context.rng("sampling", self._draw(generation))
-        chosen = stratified_share(self.scorer.measure.y, self.settings.random_sampling_pct / 100, rng, at_least=1)
+        chosen = stratified_share(self.scorer.measure.strata, self.settings.random_sampling_pct / 100, rng, at_least=1)
         return self.scorer.of_samples(np.flatnonzero(chosen))

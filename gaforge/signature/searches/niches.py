@@ -8,7 +8,7 @@ from numpy.random import Generator
 
 from gaforge.arrays import Array
 from gaforge.config.signature import SizeLimits
-from gaforge.errors import InputError
+from gaforge.errors import InputError, NoModel
 from gaforge.jit import helper, kernel
 from gaforge.parallel import map_slices
 from gaforge.signature.population import BIN, LANGUAGES, MAX_GENES, PAD, POW2, RATIO, TER, Models, pack
@@ -41,7 +41,7 @@ class Niches:
         languages = [LANGUAGES.index(name) for name in scorer.config.general.language if name not in obstacles]
         reasons = "; ".join(f"{name} {obstacle}" for name, obstacle in obstacles.items())
         if not languages:
-            raise InputError(f"No viable model: {reasons}. Change general.language, {keys} or the preselection.")
+            raise NoModel(f"No viable model: {reasons}. Change general.language, {keys} or the preselection.")
         if obstacles:
             log.warning(f"Left out of the search: {reasons}.")
         return cls(languages, len(scorer.pool.data_types), k_min, k_max)
@@ -105,7 +105,7 @@ def random_models(scorer: Scorer, niches: Niches, each: int, rng: Generator) -> 
         if not len(language):
             break
     if not any(found):
-        raise InputError(
+        raise NoModel(
             "No viable model was drawn: nearly all features lean to one class. Add bin or pow2 to general.language."
         )
     return Models.join(found)

@@ -1,0 +1,60 @@
+"""The tables that a signature run writes."""
+
+from typing import Any
+
+import numpy as np
+
+from gaforge.arrays import Array, Columns
+from gaforge.signature.formula import formulas
+from gaforge.signature.measures import decide
+from gaforge.signature.population import LANGUAGES, Models
+from gaforge.signature.scorer import Scorer
+from gaforge.stats.metrics import Prediction, mean_metrics, measure
+
+
+def model_table(models: Models, scorer: Scorer, on_test: Scorer | None) -> Columns:
+    cuts = scorer.cuts(models)
+    zone = {} if np.isnan(cuts.lower).all() else {"reject_from": cuts.lower, "reject_to": cuts.upper}
+    tested: Array = on_test.per_model(models, on_test.measure.headline) if on_test else np.full(len(models), np.nan)
+    return {
+        "rank": np.arange(1, len(models) + 1),
+        "fit": models.fit,
+        "n_samples": np.full(len(models), scorer.n_samples),
+        "k": models.k,
+        "language": np.array(LANGUAGES)[models.language],
+        "data_type": np.array(scorer.pool.data_types)[models.data_type],
+        "threshold": cuts.threshold,
+        **zone,
+        "train_auc": scorer.per_model(models, scorer.measure.headline),
+        "test_auc": tested,
+        "formula": formulas(models, scorer.pool),
+    }
+
+
+def feature_table(scorer: Scorer, members: Models) -> Columns:
+    """A row per preselected feature, the FBM's commonest first."""
+    pool, chosen = scorer.pool, scorer.pool.chosen
+    usage = members.usage(len(pool))
+    order = np.lexsort((chosen.significance, -usage))
+    by_bayes = scorer.config.data.feature_selection_method == "bayesian_fisher"
+    return {
+        "feature": [pool.names[place] for place in order],
+        "fbm_prevalence": usage[order] / len(members),
+        "in_best": members.take(slice(1)).usage(len(pool))[order],
+        "direction": chosen.direction[order],
+        "log10_bayes_factor" if by_bayes else "p_value": np.abs(chosen.significance[order]),
+    }
+
+
+def family_means(members: Models, scorer: Scorer, on_test: Scorer | None) -> dict[str, Any]:
+    """The FBM's mean size, fit and metrics."""
+    cuts = scorer.cuts(members)
+    means: dict[str, Any] = {"k": float(members.k.mean()), "fit": float(members.fit.mean())}
+    for split, samples in (("train", scorer), ("test", on_test)):
+        if samples:
+            scores, may_reject = samples.scores(members), not np.isnan(cuts.lower).all()
+            predictions = (
+                Prediction(*pair, may_reject=may_reject) for pair in zip(scores, decide(scores, cuts), strict=True)
+            )
+            means[split] = mean_metrics([measure(samples.measure.y, prediction, 2) for prediction in predictions])
+    return means
