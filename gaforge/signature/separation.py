@@ -37,28 +37,55 @@ def sort_classes(scores: Array, n0: int) -> Array:
     return scores
 
 
+_Merge = tuple[np.uint64, np.uint64, np.uint64]
+"""The next negative, the next positive, and the pairs counted so far."""
+
+
+@helper
+def _merge_step(cells: Array, merge: _Merge, count_ties: bool) -> _Merge:
+    i, j, pairs = merge
+    one = np.uint64(1)
+    lower = np.uint64(cells[i] <= cells[j] if count_ties else cells[i] < cells[j])
+    return i + lower, j + one - lower, pairs + (i & (lower - one))
+
+
+@helper
+def _steps_left(merge: _Merge, start: np.uint64, n0: np.uint64, n: np.uint64) -> np.uint64:
+    """How many steps are sure to stay inside the row."""
+    return min(start + n0 - merge[0], start + n - merge[1])
+
+
+@helper
+def _finish(cells: Array, merge: _Merge, count_ties: bool, start: np.uint64, n0: np.uint64, n: np.uint64) -> np.uint64:
+    while (merge[0] < start + n0) & (merge[1] < start + n):
+        merge = _merge_step(cells, merge, count_ties)
+    return merge[2] + merge[0] * (start + n - merge[1]) - start * (n - n0)
+
+
 @kernel
-def sorted_auc(scores: Array, n0: int) -> Array:
-    """Two merges side by side: one counts the negatives below each positive, the other those not above it."""
-    count, n = scores.shape
+def sorted_auc(scores: Array, negatives: int) -> Array:
+    """One merge counts the negatives below each positive, and another those not above it.
+
+    Each step of a merge waits for the one before, so the four merges of two models run side by side.
+    """
+    count, cells = len(scores), scores.reshape(-1)
+    n0, n, zero = np.uint64(negatives), np.uint64(scores.shape[1]), np.uint64(0)
     auc = np.empty(count)
-    one, first, last = np.uint64(1), np.uint64(n0), np.uint64(n)
-    for model in range(count):
-        row = scores[model]
-        i, j, p, q, pairs = np.uint64(0), first, np.uint64(0), first, np.uint64(0)
-        while (i < first) & (j < last) & (p < first) & (q < last):
-            below, within = np.uint64(row[i] < row[j]), np.uint64(row[p] <= row[q])
-            pairs += (i & (below - one)) + (p & (within - one))
-            i, j, p, q = i + below, j + one - below, p + within, q + one - within
-        for positive in range(j, last):
-            while i < first and row[i] < row[positive]:
-                i += one
-            pairs += i
-        for positive in range(q, last):
-            while p < first and row[p] <= row[positive]:
-                p += one
-            pairs += p
-        auc[model] = pairs / (2.0 * n0 * (n - n0))
+    for model in range(0, count, 2):
+        other = min(model + 1, count - 1)
+        first, second = np.uint64(model) * n, np.uint64(other) * n
+        a = b = (first, first + n0, zero)
+        c = d = (second, second + n0, zero)
+        steps = min(n0, n - n0)
+        while steps:
+            for _ in range(steps):
+                a, b = _merge_step(cells, a, False), _merge_step(cells, b, True)
+                c, d = _merge_step(cells, c, False), _merge_step(cells, d, True)
+            steps = min(_steps_left(a, first, n0, n), _steps_left(b, first, n0, n))
+            steps = min(steps, _steps_left(c, second, n0, n), _steps_left(d, second, n0, n))
+        pairs = 2.0 * n0 * (n - n0)
+        auc[model] = (_finish(cells, a, False, first, n0, n) + _finish(cells, b, True, first, n0, n)) / pairs
+        auc[other] = (_finish(cells, c, False, second, n0, n) + _finish(cells, d, True, second, n0, n)) / pairs
     return auc
 
 
