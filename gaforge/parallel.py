@@ -1,7 +1,8 @@
-"""Independent jobs on threads. No result depends on how many run at once."""
+"""Independent jobs on threads or processes. No result depends on how many run at once."""
 
 import functools
 import os
+import signal
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
@@ -42,3 +43,19 @@ def map_slices(work: Callable[[slice], Result], total: int, size: int, threads: 
     """`work` on consecutive slices of `size` items."""
     size = max(1, size)
     return map_threads(work, [slice(start, min(start + size, total)) for start in range(0, total, size)], threads)
+
+
+def map_processes(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> list[Result]:
+    """For work that holds the GIL."""
+    if workers == 1 or len(items) < 2:
+        return [work(item) for item in items]
+    from joblib import Parallel, delayed, parallel_config
+
+    with parallel_config("loky", inner_max_num_threads=1, initializer=_leave_signals_to_the_parent):
+        return Parallel(workers)(delayed(work)(item) for item in items)
+
+
+def _leave_signals_to_the_parent() -> None:
+    """Ctrl-C reaches every process of a job, and the parent needs its workers' last results to save the best."""
+    for name in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(name, signal.SIG_IGN)

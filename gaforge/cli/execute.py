@@ -7,6 +7,7 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from gaforge.config import Config, load_config, make_config
 from gaforge.config.common import FILE_KEYS
 from gaforge.config.load import parse_assignments
 from gaforge.evolution.context import Context, Progress
-from gaforge.parallel import usable_cores
 from gaforge.results.display import printable
 from gaforge.results.folder import OUTPUTS, claim
 from gaforge.results.outcome import Outcome
@@ -46,7 +46,7 @@ def execute(
         _stopping_gently(stop),
     ):
         with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
-            context = Context(general.seed, general.thread_number or usable_cores(), stop=stop, watch=watch)
+            context = replace(Context.of(config), stop=stop, watch=watch)
             outcome = workflow.run(config, context)
         files = outcome.files()
         if general.log_base:

@@ -32,3 +32,20 @@ def _execute(task: str, options: dict[str, Any]) -> int:
 def signature(**options: Any) -> int:
     """Find a few features that, added or divided, separate cases from controls."""
     return _execute("signature", options)
+
+
+@click.command(epilog="Example: gaforge select houses.csv --target price --fitness-function bic --cv")
+@table_options
+@key_option("--model", "select.model", "linear, ridge, logistic, random_forest_classifier, ...")
+@key_option("--fitness-function --fitness", "select.fitness_function", "r2, aic or bic.")
+@key_option("--scoring", "select.scoring", "A scikit-learn scorer.")
+@key_option("--penalty", "select.penalty", "Score lost by selecting every feature.")
+@key_option("--min-features", "select.min_features", "Fewest features.", metavar="N")
+@key_option("--max-features", "select.max_features", "Most features.", metavar="N")
+@key_option("--keep", "select.keep", "Features that must stay, with commas between.", metavar="NAMES")
+@key_option("--pop-size", "select.pop_size", "Subsets in a generation.", metavar="N")
+@key_option("--generations --n-gen", "select.n_gen", "Most generations.", metavar="N")
+@run_options
+def select(**options: Any) -> int:
+    """Choose the predictors that a regression or classifier should keep."""
+    return _execute("select", options)

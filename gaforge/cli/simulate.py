@@ -14,6 +14,9 @@ from gaforge.cli.options import TASKS, force_option
 @click.option("-o", "--out", default=".", metavar="DIR", help="Folder to write to. Default: the working directory.")
 @click.option("--samples", "--rows", type=click.IntRange(10), help="Number of samples.")
 @click.option("--features", type=click.IntRange(2), help="Number of features.")
+@click.option(
+    "--scenario", type=click.Choice(["easy", "medium", "hard"]), help="select: size and noise. Default: easy."
+)
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @force_option
 def simulate(task: str, out: str, force: bool, **options: Any) -> None:

@@ -117,6 +117,9 @@ class Data(Section):
 class Cv(Section):
     outer_folds: Folds = key(5, "Folds of the cross-validation.")
     stratify_by: str = key("", "Sample annotation whose levels the holdout and the folds also balance.")
+    group_by: str = key(
+        "", "Column or annotation, such as the subject, whose samples are never split between training and testing."
+    )
     inner_folds: int = key(5, "Signature: folds inside the fit, used when overfit_penalty is set.", ge=0, le=1000)
     overfit_penalty: Weight = key(0.0, "Signature: weight of the gap between inner training and validation fit.")
     resampling_inner_folds_epochs: Count = key(0, "Signature: generations between new inner folds; 0 is never.")

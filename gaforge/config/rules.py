@@ -7,7 +7,7 @@ from gaforge.config.schema import Config
 Finding = tuple[str, str]
 """A dotted key, and what is wrong with it."""
 
-_ORDERED = [("ga.k_min", "ga.k_max")]
+_ORDERED = [("ga.k_min", "ga.k_max"), ("select.min_features", "select.max_features")]
 
 
 def conflicts(config: Config) -> Iterator[Finding]:

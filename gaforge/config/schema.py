@@ -7,6 +7,7 @@ from pydantic import Field
 from gaforge.config.common import Cv, Data, General, RegressionFit
 from gaforge.config.section import Section
 from gaforge.config.signature import Aco, Beam, Ga, Gpu, Ils, Importance, Lasso, Mcmc, Sa, Voting
+from gaforge.config.tabular import Select
 
 
 class Config(Section):
@@ -22,6 +23,7 @@ class Config(Section):
     mcmc: Mcmc = Field(default_factory=Mcmc)
     voting: Voting = Field(default_factory=Voting)
     importance: Importance = Field(default_factory=Importance)
+    select: Select = Field(default_factory=Select)
     gpu: Gpu = Field(default_factory=Gpu)
 
     @property

@@ -15,8 +15,16 @@ _MAIN_KEYS = {
         *("general.algo", "general.language", "general.data_type", "general.k_penalty"),
         *("data.y", "data.positive_class", "ga.k_max"),
     ),
+    "select": (
+        "data.target",
+        "data.ignore",
+        "select.model",
+        "select.fitness_function",
+        "select.max_features",
+        "select.keep",
+    ),
 }
-_ALWAYS = ("general.task", "general.seed", "data.X", "data.Xtest", "data.holdout_ratio")
+_ALWAYS = ("general.task", "general.seed", "general.cv", "data.X", "data.Xtest", "data.holdout_ratio")
 
 
 def describe(section: str, name: str) -> str:

@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gaforge.config import Config
+from gaforge.parallel import usable_cores
+
 
 class Progress(NamedTuple):
     stage: str
@@ -24,6 +27,12 @@ class Context:
     """Names the job, and so its random streams."""
     stop: threading.Event = field(default_factory=threading.Event)
     watch: Callable[[Progress], None] | None = None
+    nested: bool = False
+    """Whether the job runs beside others, and so must start no workers of its own."""
+
+    @classmethod
+    def of(cls, config: Config) -> "Context":
+        return cls(config.general.seed, config.general.thread_number or usable_cores())
 
     def rng(self, *name: str | int) -> np.random.Generator:
         """The stream of that name. It does not depend on what else was drawn, or in which order."""
@@ -35,7 +44,7 @@ class Context:
 
     def alone(self) -> "Context":
         """For a job that runs beside others: one thread, and no progress of its own."""
-        return replace(self, threads=1, watch=None)
+        return replace(self, threads=1, watch=None, nested=True)
 
     def report(self, stage: str, done: int, total: int, note: str = "") -> None:
         if self.watch:

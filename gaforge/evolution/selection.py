@@ -19,3 +19,21 @@ def by_niche(niches: Array, elite_count: int, best_count: int, random_count: int
         chosen[members[:best_count]] = True
         chosen[rng.permutation(members)[:random_count]] = True
     return np.flatnonzero(chosen)
+
+
+def tournament(fit: Array, count: int, size: int, rng: Generator) -> Array:
+    """Each is the fittest of `size` drawn at random."""
+    entrants = rng.integers(len(fit), size=(count, size))
+    return entrants[np.arange(count), fit[entrants].argmax(axis=1)]
+
+
+def roulette(weights: Array, count: int, rng: Generator) -> Array:
+    """In proportion to the weights; uniformly if all are zero."""
+    total = weights.sum()
+    return rng.choice(len(weights), count, p=weights / total if total > 0 else None)
+
+
+def lead_weights(fit: Array) -> Array:
+    """The lead over the worst, which serves fits of either sign."""
+    finite = np.isfinite(fit)
+    return np.where(finite, fit - fit.min(where=finite, initial=np.inf), 0.0) if finite.any() else np.zeros(len(fit))

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gaforge.config import Config
+from gaforge.errors import listing
 from gaforge.results.display import metric_name, shown
 
 Summary = dict[str, Any]
@@ -38,6 +39,24 @@ def verdict(summary: Summary) -> list[str]:
 
 
 def model_lines(summary: Summary, config: Config) -> list[str]:
+    """A title, then the model."""
+    return {"signature": _signature_lines, "select": _selection_lines}[summary["task"]](summary, config)
+
+
+def _selection_lines(summary: Summary, config: Config) -> list[str]:
+    best = summary["best"]
+    lines = [f"Selected {best['k']} of {summary['n_features']:,} features", ", ".join(map(shown, best["features"]))]
+    criteria = [
+        f"{metric_name(name)} {shown(best[name])}"
+        for name in ("r2", "r2_penalized", "aic", "bic")
+        if best[name] is not None
+    ]
+    if "cv_score" in best:
+        criteria.append(f"{best['scoring']} {shown(best['cv_score'])}")
+    return [*lines, f"Search criteria, from the rows that chose them: {', '.join(criteria)}"]
+
+
+def _signature_lines(summary: Summary, config: Config) -> list[str]:
     best = summary["best"]
     lines = [f"Best model: {best['language']} × {best['data_type']}, {best['k']} features", shown(best["formula"])]
     lines.append(
@@ -68,6 +87,9 @@ def notes(summary: Summary, config: Config) -> list[str]:
             f"{shown(name)} {share:.0%}" for name, share in list(fbm["features"].items())[:8] if share
         )
         lines.append(f"FBM: {fbm['size']:,} models ({fbm['method']}, alpha {fbm['alpha']:g}). Commonest: {commonest}.")
+    if inclusion := summary.get("inclusion"):
+        shares = listing((f"{shown(name)} {share:.0%}" for name, share in inclusion["features"].items()), 20)
+        lines.append(f"Among the best {inclusion['subsets']} subsets: {shares}.")
     if jury := summary["jury"]:
         lines.append(
             f"Jury: {jury['size']:,} experts on {len(jury['features']):,} features; use it with predict --model jury."

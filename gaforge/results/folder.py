@@ -28,6 +28,7 @@ OUTPUTS = (
     "jury.csv",
     "importance.csv",
     "report.csv",
+    "reduced.csv",
 )
 """Every name that a run may write."""
 

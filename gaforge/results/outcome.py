@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import yaml
 
-from gaforge.arrays import Array, Columns
+from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.config.common import FILE_KEYS
 from gaforge.results.saved import SavedModel
 from gaforge.stats.metrics import Prediction
-from gaforge.tables.dataset import Dataset
+from gaforge.tables.dataset import Dataset, spelled
 from gaforge.tables.writing import csv_text, from_records
 
 
@@ -57,13 +57,8 @@ def _plain(value: Any) -> Any:
 def prediction_table(data: Dataset, prediction: Prediction, split: str | None = None) -> Columns:
     """With a split, the rows of predictions.csv; without, what `predict` prints."""
 
-    def spelled(values: Array) -> Array:
-        if data.classes is None:
-            return values
-        return np.array([*data.classes, ""], dtype=object)[np.nan_to_num(values, nan=-1).astype(np.int64)]
-
-    known = {"split": [split] * len(data), "truth": spelled(data.y)} if split else {}
-    found = {"score": prediction.score, "prediction": spelled(prediction.value)}
+    known = {"split": [split] * len(data), "truth": spelled(data.y, data.classes)} if split else {}
+    found = {"score": prediction.score, "prediction": spelled(prediction.value, data.classes)}
     return {"sample": data.samples} | known | found | prediction.extra
 
 

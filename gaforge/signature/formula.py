@@ -1,18 +1,12 @@
 """Models -> formulas that reproduce their scores."""
 
-import re
-
 import numpy as np
 
 from gaforge.signature.pool import Pool
 from gaforge.signature.population import RATIO, Models
+from gaforge.tables.names import quoted
 
-_PLAIN_NAME = re.compile(r"(?!(x|score|where|present|logged|ln|max)$)[A-Za-z_][A-Za-z0-9_]*")
 _NEGATIVE = 2**30  # added to a gene, it sorts the subtracted features last
-
-
-def quoted(name: str) -> str:
-    return name if _PLAIN_NAME.fullmatch(name) else "`" + name.replace("`", "``") + "`"
 
 
 class _Terms(dict[int, str]):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from gaforge.arrays import Array
+from gaforge.arrays import Array, aligned_zeros
 from gaforge.jit import helper, kernel
 from gaforge.signature.population import PAD, RATIO, TER, Models
 
@@ -16,9 +16,7 @@ class Values:
 
     def __init__(self, data_types: int, features: int, samples: int) -> None:
         self.stride = -(-samples // _LANES) * _LANES
-        size = data_types * features * self.stride
-        memory = np.zeros(size + 8)
-        self.flat = memory[-memory.ctypes.data % 64 // 8 :][:size]
+        self.flat = aligned_zeros(data_types * features * self.stride)
         self.planes = self.flat.reshape(data_types, features, self.stride)[:, :, :samples]
 
     def of_samples(self, samples: Array) -> "Values":

@@ -2,27 +2,45 @@
 
 from typing import Any
 
-import numpy as np
-
+from gaforge.arrays import Array
+from gaforge.errors import InputError
 from gaforge.simulate.signature import cohort
+from gaforge.simulate.tabular import regression
 from gaforge.tables.dataset import Dataset
+
+MAX_CELLS = 100_000_000
 
 
 def simulated_files(task: str, **options: Any) -> dict[str, str]:
-    data, planted = cohort(**options)
-    labels = "".join(f"{sample}\t{label}\n" for sample, label in zip(data.samples, _labels(data), strict=True))
-    return {
-        "X.tsv": _delimited(["feature", *data.samples], data.features, data.X.T, "\t"),
-        "y.tsv": f"sample\tclass\n{labels}",
-        "planted.tsv": "feature\tsign\n" + "".join(f"{name}\t{sign}\n" for name, sign in planted.items()),
-    }
+    if options.get("samples", 1000) * options.get("features", 100) > MAX_CELLS:
+        raise InputError(f"A simulated table has at most {MAX_CELLS:,} cells. Lower --samples or --features.")
+    if "scenario" in options and task != "select":
+        raise InputError("--scenario is for `gaforge simulate select` only.")
+    if task == "signature":
+        data, signs = cohort(**options)
+        labels = "".join(f"{sample}\t{label}\n" for sample, label in zip(data.samples, _labels(data), strict=True))
+        return {
+            "X.tsv": _delimited(["feature", *data.samples], data.features, data.X.T, "\t"),
+            "y.tsv": f"sample\t{data.target}\n{labels}",
+            "planted.tsv": _planted("sign", signs),
+        }
+    data, coefficients = regression(**options)
+    return {"data.csv": _table(data), "planted.tsv": _planted("coefficient", coefficients)}
+
+
+def _table(data: Dataset) -> str:
+    return _delimited([data.target, *data.features], _labels(data), data.X, ",")
+
+
+def _planted(title: str, values: dict[str, Any]) -> str:
+    return f"feature\t{title}\n" + "".join(f"{name}\t{value}\n" for name, value in values.items())
 
 
 def _labels(data: Dataset) -> list[str]:
     return [data.classes[code] for code in data.codes] if data.classes else [f"{value:.6g}" for value in data.y]
 
 
-def _delimited(header: list[str], first_column: list[str], values: Any, separator: str) -> str:
+def _delimited(header: list[str], first_column: list[str], values: Array, separator: str) -> str:
     row_format = separator.join(["%s"] + ["%.6g"] * values.shape[1]) + "\n"
-    rows = (row_format % (name, *row.tolist()) for name, row in zip(first_column, np.asarray(values), strict=True))
+    rows = (row_format % (name, *row.tolist()) for name, row in zip(first_column, values, strict=True))
     return separator.join(header) + "\n" + "".join(rows)

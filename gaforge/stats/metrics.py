@@ -127,3 +127,14 @@ def mean_metrics(measured: list[Metrics]) -> Metrics:
     """Each metric's mean over the sets of samples on which it is defined."""
     names = dict.fromkeys(name for metrics in sorted(measured, key=len, reverse=True) for name in metrics)
     return {name: float(np.mean([metrics[name] for metrics in measured if name in metrics])) for name in names}
+
+
+def softmax(logits: Array) -> Array:
+    """Along the last axis."""
+    weights = np.exp(logits - logits.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def from_probabilities(probabilities: Array) -> Prediction:
+    score = probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities.max(axis=1)
+    return Prediction(score, probabilities.argmax(axis=1).astype(float), probabilities)

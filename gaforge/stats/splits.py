@@ -26,3 +26,29 @@ def stratified_folds(strata: Array, folds: int, rng: Generator) -> Array:
     assigned = np.empty(len(strata), dtype=np.int64)
     assigned[_shuffled_by_stratum(strata, rng)] = np.arange(len(strata)) % folds
     return assigned
+
+
+def consecutive_folds(count: int, folds: int) -> Array:
+    """Unshuffled; the first folds take the remainder."""
+    return np.repeat(np.arange(folds), count // folds + (np.arange(folds) < count % folds))
+
+
+def grouped_parts(strata: Array, groups: Array, shares: Array, rng: Generator) -> Array:
+    """Each sample's part, with every group whole and each stratum divided as nearly by `shares` as that allows."""
+    strata = np.unique(strata, return_inverse=True)[1]
+    makeup = np.zeros((groups.max() + 1, strata.max() + 1))
+    np.add.at(makeup, (groups, strata), 1)
+    order = rng.permutation(len(makeup))
+    # Large groups go first; sizes within a factor of two count as equal, so that repeats differ.
+    order = order[np.argsort(-np.floor(np.log2(makeup.sum(axis=1)[order])), kind="stable")]
+    makeup /= makeup.sum(axis=0)
+    filled, part_of = np.zeros((len(shares), makeup.shape[1])), np.empty(len(makeup), np.int64)
+    for group in order:
+        crowding = (filled + makeup[group] / 2) @ makeup[group] / shares
+        part_of[group] = np.lexsort((filled.sum(axis=1), crowding))[0]
+        filled[part_of[group]] += makeup[group]
+    return part_of[groups]
+
+
+def grouped_folds(strata: Array, groups: Array, folds: int, rng: Generator) -> Array:
+    return grouped_parts(strata, groups, np.full(folds, 1 / folds), rng)

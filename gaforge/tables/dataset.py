@@ -66,3 +66,10 @@ class Dataset:
 
     def labelled(self) -> "Dataset":
         return self.take(np.flatnonzero(~np.isnan(self.y)))
+
+
+def spelled(values: Array, labels: list[str] | None) -> Array:
+    """Codes as their labels, with "" for NaN. Without labels, the values are numbers and stay so."""
+    if labels is None:
+        return values
+    return np.array([*labels, ""], dtype=object)[np.nan_to_num(values, nan=-1).astype(np.int64)]

@@ -63,7 +63,7 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
     settings, omics = config.data, config.general.task == "signature"
     if not settings.X:
         raise InputError("data.X is not set. Name the table there.")
-    grouping = [name for name in (config.cv.stratify_by,) if name]
+    grouping = [name for name in (config.cv.stratify_by, config.cv.group_by) if name]
     sheet = open_sheet(settings.X, settings.y, settings, omics=omics, set_aside=grouping)
     table = sheet.table
     text = {table.header[column] for column in sheet.predictors if sheet.is_text(column)}
@@ -82,6 +82,8 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
     X, levels = sheet.matrix(text, set(sheet.names), advice)
     if omics:
         _settle_missing(X, sheet, range(X.shape[1]), settings.missing)
+    else:
+        _say_what_is_encoded(X, sheet.names, levels)
     assert sheet.labels is not None
     classes = None if kind == "continuous" else find_classes(sheet.labels, kind, settings, sheet.label_source)
     form = TableForm(
@@ -168,6 +170,16 @@ def _settle_missing(X: Array, sheet: Sheet, needed: Sequence[int], rule: str) ->
         place = needed[int(gappy.argmax())]
         cell = sheet.table.place(int(missing[:, place].argmax()), sheet.predictors[place])
         raise InputError(f"{cell}: the value is missing. Fill it in, or train with data.missing set to zero or median.")
+
+
+def _say_what_is_encoded(X: Array, names: list[str], levels: dict[str, list[str]]) -> None:
+    gaps = {
+        name: count for name, count in zip(names, np.isnan(X).sum(axis=0), strict=True) if count and name not in levels
+    }
+    if gaps:
+        log.info(f"{sum(gaps.values()):,} missing cells get their column's training median: {listing(gaps)}.")
+    if levels:
+        log.info(f"Text columns get a 0/1 column per value: {listing(levels)}.")
 
 
 def _target(sheet: Sheet, form: TableForm) -> Array:

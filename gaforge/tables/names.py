@@ -1,11 +1,13 @@
 """Matching samples, features and columns by name."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 
 from gaforge.errors import InputError, listing, suggestion
 
 TARGET_NAMES = ("target", "class", "label", "y")
+_PLAIN_NAME = re.compile(r"(?!(x|score|where|present|logged|ln|max)$)[A-Za-z_][A-Za-z0-9_]*")
 
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
@@ -27,6 +29,11 @@ def require(wanted: Sequence[str], names: Sequence[str], setting: str, source: s
         name = wanted[found.index(-1)]
         raise InputError(f"{setting}: {source} has no '{name}'. {suggestion(name, filter(None, names))}")
     return found
+
+
+def quoted(name: str) -> str:
+    """As it stands in a formula."""
+    return name if _PLAIN_NAME.fullmatch(name) else "`" + name.replace("`", "``") + "`"
 
 
 def default_target(names: Sequence[str], source: str) -> int | None:

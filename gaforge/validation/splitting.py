@@ -8,7 +8,7 @@ from gaforge.arrays import Array
 from gaforge.config import Config
 from gaforge.errors import InputError, listing
 from gaforge.evolution.context import Context
-from gaforge.stats.splits import stratified_folds, stratified_share
+from gaforge.stats.splits import grouped_folds, grouped_parts, stratified_folds, stratified_share
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.names import positions
 from gaforge.validation.folds import Fold
@@ -24,9 +24,17 @@ def strata(data: Dataset, config: Config) -> Array:
     return found
 
 
+def groups(data: Dataset, config: Config) -> Array:
+    return data.annotation_codes(config.cv.group_by, "cv.group_by")
+
+
 def holdout(data: Dataset, config: Config, context: Context) -> tuple[Dataset, Dataset | None]:
     ratio = config.data.holdout_ratio
-    held = stratified_share(strata(data, config), ratio, context.rng("holdout"))
+    rng = context.rng("holdout")
+    if config.cv.group_by and ratio:
+        held = grouped_parts(strata(data, config), groups(data, config), np.array([1 - ratio, ratio]), rng) == 1
+    else:
+        held = stratified_share(strata(data, config), ratio, rng)
     train = data.take(np.flatnonzero(~held))
     require_every_class(train, data, "Lower data.holdout_ratio.")
     return train, data.take(np.flatnonzero(held)) if held.any() else None
@@ -46,7 +54,11 @@ def plan_folds(data: Dataset, config: Config, context: Context) -> list[Fold]:
         raise InputError(
             f"Cross-validation in {count} folds needs {need}. Lower cv.outer_folds, or turn general.cv off."
         )
-    assigned = stratified_folds(strata(data, config), count, context.rng("folds", 0))
+    rng = context.rng("folds", 0)
+    if config.cv.group_by:
+        assigned = grouped_folds(strata(data, config), groups(data, config), count, rng)
+    else:
+        assigned = stratified_folds(strata(data, config), count, rng)
     return [Fold(0, number, np.flatnonzero(assigned == number)) for number in range(count)]
 
 

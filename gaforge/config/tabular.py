@@ -1,0 +1,47 @@
+"""The sections of the three tasks that read ordinary tables."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from gaforge.config.section import Count, Folds, Names, Section, Share, Weight, key
+
+Population = Annotated[int, Field(ge=2, le=100_000)]
+EstimatorName = Literal[
+    "linear", "ridge", "lasso", "elastic_net", "knn_regressor", "svr", "tree_regressor", "random_forest_regressor",
+    "gradient_boosting_regressor", "logistic", "lda", "naive_bayes", "knn_classifier", "svc", "tree_classifier",
+    "random_forest_classifier", "gradient_boosting_classifier",
+]  # fmt: skip
+
+
+class Select(Section):
+    model: EstimatorName = key("linear", "The estimator whose predictors are chosen.")
+    model_params: dict[str, Any] = key({}, "Its scikit-learn parameters, such as {alpha: 10}.")
+    fitness_function: Literal["r2", "aic", "bic"] = key(
+        "r2", "r2 is the penalised cross-validated score; aic and bic are for linear and ridge."
+    )
+    scoring: str = key("", "A scikit-learn scorer for that score. Unset: r2, or accuracy for a classifier.")
+    penalty: Weight = key(0.02, "Score lost by selecting every feature; a subset loses its share of it.")
+    folds: Folds = key(10, "Folds behind the score. cv.group_by keeps a group in one of them.")
+    shuffle: bool = key(True, "Shuffle the rows before cutting those folds.")
+    min_features: Count = key(1, "Fewest features selected.")
+    max_features: Count = key(0, "Most features selected; 0 is all or, for a linear model, up to half the rows.")
+    keep: Names = key([], "Features that are always selected.")
+    pop_size: Population | None = key(None, "Subsets in a generation. Unset: twice the features.")
+    n_gen: Count = key(100, "Most generations.")
+    patience: Count = key(30, "Stop after this many generations without improvement; 0 never stops early.")
+    selection_method: Literal["tournament", "proportional", "hybrid"] = key(
+        "tournament", "How parents are chosen; hybrid takes one by fitness and one at random."
+    )
+    tournament_size: int = key(2, "Subsets in a tournament.", ge=1, le=1000)
+    rank_based: bool = key(True, "proportional and hybrid weigh subsets by rank, not by their lead over the worst.")
+    crossover_method: Literal["single", "two_point", "uniform", "correlated"] = key("two_point", "How parents mix.")
+    inheritance_prob: Share = key(0.5, "uniform: chance that a feature follows the first parent.")
+    switch_prob: Share = key(0.2, "correlated: chance of changing parent from one feature to the next.")
+    mutation_method: Literal["flip", "swap"] = key("flip", "swap keeps a subset's size.")
+    mutation_rate: Share = key(0.01, "Expected flips, or swaps, per candidate feature.")
+    elitism: bool = key(True, "The best subset always survives.")
+    generation_gap: float = key(1.0, "Share of the population replaced per generation.", gt=0, le=1)
+    local_search: bool | None = key(None, "Finish with add, drop and swap moves. Unset: for linear and ridge.")
+    n_workers: int = key(0, "Subsets scored at once; 0 follows general.thread_number.", ge=0, le=1024)
+    n_results: int = key(20, "Best distinct subsets listed in results.csv.", ge=1, le=100_000)

@@ -1,0 +1,94 @@
+"""What a subset of features is worth, for the chosen estimator and criterion."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.config import Config
+from gaforge.errors import InputError
+from gaforge.evolution.context import Context
+from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded
+from gaforge.select.linear import LinearScorer, least_squares
+from gaforge.select.model import LinearModel, Refitted, model_of
+from gaforge.stats.splits import consecutive_folds, grouped_folds, stratified_folds
+from gaforge.tables.dataset import Dataset
+from gaforge.tables.encoding import Encoder
+
+
+class Fitness:
+    def __init__(self, train: Dataset, config: Config, context: Context, estimator: Any) -> None:
+        self.settings = settings = config.select
+        self.classes = len(train.classes) if train.classes else None
+        self.encoder = Encoder.learn(train, drop_commonest=True)
+        self.owners = self.encoder.owners
+        self.X, self.y = self.encoder.transform(train), train.codes if train.classes else train.y
+        self.scoring = settings.scoring or ("accuracy" if train.classes else "r2")
+        self.folds = _folds(train, config, context)
+        workers = settings.n_workers if settings.n_workers and not context.nested else context.threads
+        self.scorer: LinearScorer | EstimatorScorer
+        if (alpha := ridge_alpha(settings, estimator)) is not None:
+            self.scorer = LinearScorer(self.X, self.y, self.folds, alpha, workers)
+        elif settings.fitness_function != "r2":
+            raise InputError(
+                f"select.fitness_function: {settings.fitness_function} is defined for plain linear and ridge "
+                "regression only. Set it to r2, or leave select.scoring and select.model_params unset."
+            )
+        else:
+            seed = int(context.rng("estimator").integers(2**31))
+            estimator = seeded(named_estimator(settings) if estimator is None else estimator, seed)
+            self.scorer = EstimatorScorer(estimator, self.scoring, self.X, self.y, self.folds, workers)
+
+    @property
+    def is_cheap(self) -> bool:
+        return isinstance(self.scorer, LinearScorer)
+
+    def __call__(self, masks: Array) -> Array:
+        if isinstance(self.scorer, LinearScorer) and self.settings.fitness_function != "r2":
+            return -self.scorer.criterion(masks[:, self.owners], self.settings.fitness_function)
+        return self.scorer.cv_score(masks[:, self.owners]) - self._penalty(masks)
+
+    def figures(self, masks: Array, fit: Array) -> dict[str, Array]:
+        """The criteria of subsets whose fit is known. All come from the training rows that chose them."""
+        name, columns = "r2" if self.scoring == "r2" else "cv_score", masks[:, self.owners]
+        score = fit + self._penalty(masks) if self.settings.fitness_function == "r2" else self.scorer.cv_score(columns)
+        found = {name: score, f"{name}_penalized": score - self._penalty(masks)}
+        if isinstance(self.scorer, LinearScorer):
+            found |= {criterion: self.scorer.criterion(columns, criterion) for criterion in ("aic", "bic")}
+        return found
+
+    def refit(self, mask: Array) -> Refitted:
+        X, encoder = self.X[:, mask[self.owners]], self.encoder.only(mask)
+        if isinstance(self.scorer, LinearScorer):
+            coefficients, intercept = least_squares(X, self.y, self.scorer.alpha)
+            return LinearModel(
+                encoder=encoder, classes=None, coefficients=[coefficients.tolist()], intercepts=[intercept]
+            )
+        with warnings.catch_warnings(action="ignore"):
+            return model_of(seeded(self.scorer.estimator, 0).fit(X, self.y), encoder, self.classes)
+
+    def _penalty(self, masks: Array) -> Array:
+        return self.settings.penalty * masks.mean(axis=1)
+
+
+def _folds(train: Dataset, config: Config, context: Context) -> Array:
+    count, rng = config.select.folds, context.rng("fitness folds")
+    strata = train.codes if train.classes else np.zeros(len(train), np.int64)
+    if config.cv.group_by:
+        groups = train.annotation_codes(config.cv.group_by, "cv.group_by")
+        if groups.max() < 1:
+            raise InputError(
+                "cv.group_by leaves one group to train on, and selection needs two or more to score subsets."
+            )
+        return grouped_folds(strata, groups, min(count, groups.max() + 1), rng)
+    if config.select.shuffle:
+        return stratified_folds(strata, count, rng)
+    if not train.classes:
+        return consecutive_folds(len(train), count)
+    from sklearn.model_selection import StratifiedKFold
+
+    folds = np.empty(len(train), np.int64)
+    for fold, (_, rows) in enumerate(StratifiedKFold(min(count, np.bincount(strata).max())).split(strata, strata)):
+        folds[rows] = fold
+    return folds

@@ -1,0 +1,113 @@
+"""Linear and ridge regression on any subset of the columns, with no pass over the rows."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from gaforge.arrays import Array, aligned_zeros
+from gaforge.errors import InputError
+from gaforge.parallel import map_slices
+from gaforge.select.cholesky import DEPENDENT, LANES, residual_sums
+
+MAX_COLUMNS = 3000
+MAX_GRAM_CELLS = 150_000_000
+
+
+def least_squares(X: Array, y: Array, alpha: float) -> tuple[Array, float]:
+    """Coefficients and intercept. Of equally good solutions it gives the shortest, as scikit-learn does."""
+    varies, centre = np.ptp(X, axis=0) > 0, X.mean(axis=0)
+    coefficients = np.zeros(X.shape[1])
+    if varies.any():
+        design = np.column_stack([X[:, varies] - centre[varies], y - y.mean()])
+        if alpha:
+            design = np.vstack([design, math.sqrt(alpha) * np.eye(design.shape[1])[:-1]])
+        # Columns of unit length keep their scales from passing for dependence.
+        lengths = np.maximum(np.linalg.norm(design, axis=0), 1e-150)
+        compact = np.asarray(np.linalg.qr(np.divide(design, lengths, out=design), mode="r"))
+        left, singular, right = np.linalg.svd(compact[:, :-1])
+        rank = int((singular > math.sqrt(DEPENDENT) / 2).sum())
+        found = right[:rank].T @ (left[:, :rank].T @ compact[:, -1] / singular[:rank]) * lengths[-1] / lengths[:-1]
+        free = np.where(np.abs(right[rank:]) > 1e-12, right[rank:], 0).T / lengths[:-1, None]
+        basis = np.linalg.qr(free)[0]
+        coefficients[varies] = found - basis @ (basis.T @ found)
+    return coefficients, float(y.mean() - centre @ coefficients)
+
+
+class LinearScorer:
+    def __init__(self, X: Array, y: Array, folds: Array, alpha: float, threads: int) -> None:
+        self.X, self.y, self.alpha, self.threads = X, y, alpha, threads
+        self.rows = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
+        passes = math.ceil(len(self.rows) / (LANES - 1))
+        if X.shape[1] > MAX_COLUMNS or X.shape[1] ** 2 * LANES * passes > MAX_GRAM_CELLS:
+            raise InputError(
+                f"{X.shape[1]:,} columns in {len(self.rows)} folds are past the limit for a linear selection: "
+                f"{MAX_COLUMNS:,} columns in {LANES - 1} folds. Filter the columns first, or lower select.folds."
+            )
+
+    def cv_score(self, masks: Array) -> Array:
+        """The mean of the folds' R². A fold whose target is constant counts as 0, as in scikit-learn."""
+        sums = np.hstack([self._sums(grams, masks)[:, 1:] for grams in self._grams])[:, : len(self.rows)]
+        for subset, fold in np.argwhere(np.isnan(sums)):
+            sums[subset, fold] = self._refitted(masks[subset], self.rows[fold])
+        return np.where(self._totals > 0, 1 - sums / np.where(self._totals > 0, self._totals, 1), 0).mean(axis=1)
+
+    def criterion(self, masks: Array, name: str) -> Array:
+        """AIC or BIC: n ln(RSS/n) plus a cost for each coefficient and the intercept."""
+        n, sums = len(self.y), self._sums(self._grams[0], masks)[:, 0]
+        for subset in np.flatnonzero(np.isnan(sums)):
+            sums[subset] = self._refitted(masks[subset], None)
+        # An exact fit leaves only rounding, which must not decide between subsets.
+        variance = np.maximum(sums / n, self.y.var() * DEPENDENT)
+        return n * np.log(variance) + (masks.sum(axis=1) + 1) * (2 if name == "aic" else math.log(n))
+
+    def _sums(self, grams: tuple[Array, Array], masks: Array) -> Array:
+        marked = np.column_stack([masks, np.ones(len(masks), dtype=bool)])
+        size = max(16, int(2e7 / (marked.sum() / len(marked) + 8) ** 3))
+        return np.vstack(map_slices(lambda part: residual_sums(*grams, marked[part]), len(marked), size, self.threads))
+
+    def _refitted(self, mask: Array, held_out: Array | None) -> float:
+        X = self.X[:, mask]
+        training = slice(None) if held_out is None else np.setdiff1d(np.arange(len(X)), held_out)
+        coefficients, intercept = least_squares(X[training], self.y[training], self.alpha)
+        residuals = (self.y - X @ coefficients - intercept)[slice(None) if held_out is None else held_out]
+        return float(residuals @ residuals)
+
+    @cached_property
+    def _totals(self) -> Array:
+        return np.array([self.y[rows].var() * len(rows) * (np.ptp(self.y[rows]) > 0) for rows in self.rows])
+
+    @cached_property
+    def _grams(self) -> list[tuple[Array, Array]]:
+        """Pooled from the folds' own moments. Subtracting a fold from the total would cancel digits."""
+        lower = np.tril_indices(self.X.shape[1] + 1)
+        origin = np.append(np.median(self.X[:100], axis=0), np.median(self.y[:100]))
+        counts, moments = np.array([len(rows) for rows in self.rows]), []
+        for rows in self.rows:
+            block = np.column_stack([self.X[rows], self.y[rows]]) - origin
+            lowest, highest, mean = block.min(axis=0), block.max(axis=0), block.mean(axis=0)
+            block -= mean
+            moments.append((lowest, highest, mean, (block.T @ block)[lower]))
+        lows, highs, means, scatters = (np.array(part) for part in zip(*moments, strict=True))
+
+        def scatter(folds: Array, centre: Array) -> Array:
+            offsets = means[folds] - centre
+            return folds @ scatters + ((offsets.T * counts[folds]) @ offsets)[lower]
+
+        def lane(left_out: int) -> tuple[Array, Array]:
+            used = np.arange(len(counts)) != left_out
+            centre, diagonal = counts[used] @ means[used] / counts[used].sum(), lower[0] == lower[1]
+            training, held_out = scatter(used, centre), scatter(used if used.all() else ~used, centre)
+            training[diagonal] += self.alpha
+            varies = highs[used].max(axis=0) > lows[used].min(axis=0)
+            unit = np.append((varies / np.sqrt(np.maximum(training[diagonal], 1e-300)))[:-1], 1.0)
+            return training * unit[lower[0]] * unit[lower[1]], held_out * unit[lower[0]] * unit[lower[1]]
+
+        passes = []
+        for first in range(0, len(counts), LANES - 1):
+            grams = aligned_zeros(2, len(lower[0]), LANES)
+            grams[:] = np.array(lane(-1))[:, :, None]
+            for place, fold in enumerate(range(first, min(first + LANES - 1, len(counts))), 1):
+                grams[:, :, place] = lane(fold)
+            passes.append((grams[0], grams[1]))
+        return passes

@@ -1,0 +1,28 @@
+"""Ordinary tables with a known answer."""
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.tables.dataset import Dataset
+
+# Name -> features, samples, and the noise's standard deviation.
+SCENARIOS = {"easy": (20, 300, 0.5), "medium": (30, 400, 1.5), "hard": (40, 600, 3.0)}
+_COEFFICIENTS = (3.0, -2.5, 2.0, -1.5, 1.0)
+
+
+def _dataset(X: Array, y: Array, classes: list[str] | None, target: str) -> Dataset:
+    names = [f"x{number}" for number in range(1, X.shape[1] + 1)]
+    return Dataset(X, names, [str(row) for row in range(len(X))], y.astype(float), classes, target)
+
+
+def regression(
+    scenario: str = "easy", samples: int | None = None, features: int | None = None, seed: int = 0
+) -> tuple[Dataset, dict[str, float]]:
+    """Five true predictors among normal columns that all correlate at 0.2, and their coefficients."""
+    rng = np.random.default_rng(seed)
+    usual_features, usual_samples, noise = SCENARIOS[scenario]
+    X = rng.standard_normal((samples or usual_samples, features or usual_features))
+    X += 0.5 * rng.standard_normal((len(X), 1))
+    true = rng.permutation(X.shape[1])[: len(_COEFFICIENTS)]
+    data = _dataset(X, X[:, true] @ _COEFFICIENTS[: len(true)] + noise * rng.standard_normal(len(X)), None, "target")
+    return data, {data.features[column]: weight for column, weight in zip(true, _COEFFICIENTS, strict=False)}
