@@ -5,7 +5,7 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TextIO
 
@@ -52,13 +52,14 @@ def read_text(path: str, limit: int = MAX_FILE_BYTES) -> TextIO:
     return decode(read_bytes(path, limit), display_name(path))
 
 
-def write_files(contents: Mapping[Path, str | bytes]) -> None:
+def write_files(contents: Mapping[Path, Iterable[str]]) -> None:
     """Each file appears whole, and none is replaced until all are on the disk."""
     drafts = {path: path.with_name(f".{path.name}.{os.urandom(4).hex()}.part") for path in contents}
     try:
         for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
-            drafts[path].write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+            with open(drafts[path], "w", encoding="utf-8", errors="replace", newline="") as file:
+                file.writelines([content] if isinstance(content, str) else content)
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:
@@ -71,7 +72,7 @@ def write_files(contents: Mapping[Path, str | bytes]) -> None:
                 draft.unlink()
 
 
-def write_new_files(contents: Mapping[Path, str | bytes], force: bool) -> None:
+def write_new_files(contents: Mapping[Path, str], force: bool) -> None:
     if not force and (existing := next((path for path in contents if os.path.lexists(path)), None)):
         raise InputError(f"{existing} exists already. Replace it with --force, or choose another place with -o.")
     write_files(contents)

@@ -2,13 +2,14 @@
 
 import importlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol, cast
 
 from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.evolution.context import Context
-from gaforge.stats.metrics import Prediction
+from gaforge.stats.metrics import Metrics, Prediction
 from gaforge.stored import Stored
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.labels import TargetKind
@@ -36,6 +37,17 @@ class Description:
     history: list[dict[str, Any]]
     summary: dict[str, Any]
     tables: dict[str, Columns] = field(default_factory=dict)
+    streams: dict[str, Iterator[str]] = field(default_factory=dict)
+    """Files too large to hold in memory."""
+
+
+@dataclass
+class Folds:
+    """What a cross-validation found; empty if there was none."""
+
+    metrics: dict[str, list[Metrics]] = field(default_factory=dict)
+    """Each model's and rival's held-out metrics, fold by fold."""
+    shares: list[dict[str, Any]] = field(default_factory=list)
 
 
 class Fitted(ABC):
@@ -45,8 +57,11 @@ class Fitted(ABC):
     """`best`, and `jury` where there is one."""
 
     @abstractmethod
-    def describe(self, test: Dataset | None, shares: list[dict[str, Any]]) -> Description:
-        """`shares` has what each fold of a cross-validation passed on."""
+    def describe(self, test: Dataset | None, folds: Folds) -> Description: ...
+
+    def rivals(self) -> dict[str, Model]:
+        """In a fold: further models to measure on the same held-out samples."""
+        return {}
 
     def fold_share(self, held_out: Dataset) -> dict[str, Any]:
         """In a fold: plain data for the whole run's `describe`. It has no bearing on the estimate."""

@@ -9,7 +9,7 @@ from gaforge import __version__
 from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.evolution.context import Context
-from gaforge.protocol import Model, task_named
+from gaforge.protocol import Folds, Model, task_named
 from gaforge.results.outcome import Outcome, prediction_table, report_table
 from gaforge.results.saved import FORMAT_VERSION, SavedModel
 from gaforge.stats.metrics import measure
@@ -29,7 +29,7 @@ def run(config: Config, context: Context) -> Outcome:
 
     fitted = task.fit(train, config, context)
     validation = cross_validate(train, folds, config, context) if folds else None
-    described = fitted.describe(test, validation.shares if validation else [])
+    described = fitted.describe(test, validation.for_task() if validation else Folds())
 
     summary = _heading(config, train, test) | described.summary
     predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, summary)
@@ -40,11 +40,14 @@ def run(config: Config, context: Context) -> Outcome:
             summary["jury"]["cv"] = validation.mean("jury")
         tables["folds.csv"] = validation.fold_table()
         predictions.append(prediction_table(*validation.out_of_fold(), "out-of-fold"))
-    tables["predictions.csv"] = stacked(predictions)
+    if predictions:
+        tables["predictions.csv"] = stacked(predictions)
     summary |= {"interrupted": context.stop.is_set(), "seconds": round(time.perf_counter() - started, 3)}
     if config.general.csv_report:
         tables["report.csv"] = report_table(summary)
-    return Outcome(config, summary, tables, SavedModel.of(config.general.task, form, fitted.models, train))
+    return Outcome(
+        config, summary, tables, SavedModel.of(config.general.task, form, fitted.models, train), described.streams
+    )
 
 
 def _load(config: Config, context: Context) -> tuple[Dataset, Dataset | None, Dataset, TableForm]:

@@ -16,6 +16,7 @@ from gaforge.cli.messages import messages, write_error, write_result
 from gaforge.config import Config, load_config, make_config
 from gaforge.config.common import FILE_KEYS
 from gaforge.config.load import parse_assignments
+from gaforge.errors import InputError
 from gaforge.evolution.context import Context, Progress
 from gaforge.results.display import printable
 from gaforge.results.folder import OUTPUTS, claim
@@ -45,13 +46,15 @@ def execute(
         claim(out, _label(config), inputs, force, [_log_name(config)] if general.log_base else []) as destination,
         _stopping_gently(stop),
     ):
+        if destination.table_only and config.resc.export:
+            raise InputError(f"-o {out} writes the results table alone. Give -o a folder, for resampled.csv.")
         with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
             context = replace(Context.of(config), stop=stop, watch=watch)
             outcome = workflow.run(config, context)
         files = outcome.files()
         if general.log_base:
             files[_log_name(config)] = _log_text(outcome, destination.path)
-        destination.save(files)
+        destination.save(files, outcome.streams)
 
     if output_format == "table" or not quiet:
         from gaforge.cli.view import closing_view

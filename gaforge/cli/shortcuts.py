@@ -1,5 +1,6 @@
 """One command per task. Each builds the configuration that a parameter file would."""
 
+import os.path
 from typing import Any
 
 import click
@@ -49,3 +50,33 @@ def signature(**options: Any) -> int:
 def select(**options: Any) -> int:
     """Choose the predictors that a regression or classifier should keep."""
     return _execute("select", options)
+
+
+class _WithVariantList(click.Command):
+    """Lets --variants take several words, which click's options cannot."""
+
+    def parse_args(self, context: click.Context, arguments: list[str]) -> list[str]:
+        joined: list[str] = []
+        for word in arguments:
+            listing = joined[-2:-1] == ["--variants"] or "".join(joined[-1:]).startswith("--variants=")
+            if listing and word.isalnum() and not os.path.exists(word):
+                joined[-1] += f",{word}"
+            else:
+                joined.append(word)
+        return super().parse_args(context, joined)
+
+
+@click.command(cls=_WithVariantList, epilog="Example: gaforge resc loans.csv --target default --variants GA1 GA4")
+@table_options
+@key_option("--variants", "resc.variants", "Any of GA1 to GA6; the default is all.", metavar="NAME...")
+@key_option("--pop-size", "resc.pop_size", "Sets in a generation.", metavar="N")
+@key_option("--generations", "resc.generations", "Most generations.", metavar="N")
+@key_option("--mutation-rate", "resc.mutation_rate", "Chance that a row of a set is replaced.")
+@key_option("--classifier/--no-classifier", "resc.classifier", "Train, compare and save classifiers.", is_flag=True)
+@key_option("--cost", "resc.false_negative_cost", "Cost of missing a rare case, in false alarms.")
+@key_option("--recall", "resc.min_recall", "Share of the rare cases to find.")
+@key_option("--export", "resc.export", "Write the resampled table.", is_flag=True)
+@run_options
+def resc(**options: Any) -> int:
+    """Rebalance rare cases by pairing real rows, and train a classifier on the pairs."""
+    return _execute("resc", options)

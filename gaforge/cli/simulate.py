@@ -17,6 +17,7 @@ from gaforge.cli.options import TASKS, force_option
 @click.option(
     "--scenario", type=click.Choice(["easy", "medium", "hard"]), help="select: size and noise. Default: easy."
 )
+@click.option("--rare-share", type=click.FloatRange(0.001, 0.5), help="resc: share of the rare class. Default: 0.125.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @force_option
 def simulate(task: str, out: str, force: bool, **options: Any) -> None:

@@ -17,8 +17,7 @@ from gaforge.results import digest
 from gaforge.results.display import shown
 from gaforge.results.outcome import Outcome
 
-_LONG_COLUMNS = ("formula", "features", "set_n")
-_HIDDEN_COLUMNS = ("n_samples", "set_n")
+_LONG_COLUMNS = ("formula", "features")
 _FURTHER_TABLES = {
     "importance.csv": ("Importance", ("feature", "importance", "spread", "measured_on", "fbm_prevalence", "direction")),
     "jury.csv": ("Experts", ("rank", "fit", "k", "language", "data_type", "formula")),
@@ -58,6 +57,14 @@ def columns_table(columns: Columns, title: str = "", most: int | None = None) ->
     return table(digest.Grid(title, list(cells), [list(row) for row in zip(*cells.values(), strict=True)]))
 
 
+def _method_tables(outcome: Outcome) -> list[Table]:
+    results = outcome.tables["results.csv"]
+    shown_columns = ("method", "selection", "crossover", "overlap", "N1", "N3", "CM_minority")
+    sets = {name: results[name] for name in shown_columns if name in results}
+    tables = [columns_table(sets, "Choices of Set_N; lower is better", sum(fit is not None for fit in results["fit"]))]
+    return tables + ([table(digest.comparison_grid(outcome.summary))] if outcome.summary["comparison"] else [])
+
+
 def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: bool) -> str:
     summary, config = outcome.summary, outcome.config
     headline, *more = digest.verdict(summary)
@@ -70,9 +77,12 @@ def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: b
         table(digest.metric_grid(summary)),
     ]
     if with_results:
-        results = {name: cells for name, cells in outcome.tables["results.csv"].items() if name not in _HIDDEN_COLUMNS}
+        results = {name: cells for name, cells in outcome.tables["results.csv"].items() if name != "n_samples"}
         title = "Best first; fit is the search's own score, not performance"
-        parts.append(columns_table(results, title, config.general.n_model_to_display or None))
+        if summary["task"] == "resc":
+            parts += _method_tables(outcome)
+        else:
+            parts.append(columns_table(results, title, config.general.n_model_to_display or None))
         most = None if config.voting.complete_display else 20
         parts += [
             columns_table(

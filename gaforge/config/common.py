@@ -34,7 +34,7 @@ class General(Section):
     task: TaskName = key("signature", "What to build. A file without it is read as a Gpredomics file.")
     seed: int = key(4815162342, "Seed of every random choice.", ge=0, lt=2**64)
     thread_number: int = key(0, "Threads; 0 uses every core. Results do not depend on it.", ge=0, le=1024)
-    cv: bool = key(False, "Estimate performance on unseen samples by cross-validation.")
+    cv: bool = key(False, "Estimate performance on unseen samples by cross-validation. On for resc with a classifier.")
     log_level: Literal["trace", "debug", "info", "warn", "error"] = key("info", "Least serious message shown.")
     log_base: str = key("", "If set, messages are also kept in the run folder, in a file of this name.")
     log_suffix: str = key("log", "Extension of that file.", pattern=r"^[\w.-]*$")
@@ -116,6 +116,7 @@ class Data(Section):
 
 class Cv(Section):
     outer_folds: Folds = key(5, "Folds of the cross-validation.")
+    repeats: int = key(1, "Cross-validations, each on other folds. 2 for resc.", ge=1, le=1000)
     stratify_by: str = key("", "Sample annotation whose levels the holdout and the folds also balance.")
     group_by: str = key(
         "", "Column or annotation, such as the subject, whose samples are never split between training and testing."

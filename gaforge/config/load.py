@@ -86,6 +86,9 @@ class _Draft:
         if "general.task" in self.values:
             self.values = TASK_DEFAULTS | self.values
         config, invalid = self._validated()
+        if config.general.task == "resc":  # comparing classifiers is part of that task
+            config.general.cv = config.general.cv if "general.cv" in self.values else config.resc.classifier
+            config.cv.repeats = config.cv.repeats if "cv.repeats" in self.values else 2
         for name, text in conflicts(config):
             # A rejected key has fallen back to its default, which may clash with a neighbour through no fault of that.
             if not any(other == name or other in text for other in invalid):

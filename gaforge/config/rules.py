@@ -25,6 +25,13 @@ def conflicts(config: Config) -> Iterator[Finding]:
         yield "data.negative_class", "it is the same as data.positive_class. Name two different labels."
     if general.gpu and not config.gpu.fallback_to_cpu:
         yield "gpu.fallback_to_cpu", "gaforge runs on the CPU only. Set it to true, or general.gpu to false."
+    if general.task == "resc" and not config.resc.classifier and (general.cv or data.Xtest or data.holdout_ratio):
+        yield (
+            "resc.classifier",
+            "without a classifier nothing can be tested. Turn it on, or drop general.cv and the test set.",
+        )
+    if config.resc.min_recall and config.resc.false_negative_cost:
+        yield "resc.min_recall", "it and resc.false_negative_cost both set the threshold. Keep one."
     if general.task == "signature":
         yield from _signature_conflicts(config)
 

@@ -1,10 +1,10 @@
 """The sections of the three tasks that read ordinary tables."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from gaforge.config.section import Count, Folds, Names, Section, Share, Weight, key
+from gaforge.config.section import Count, Folds, Names, Positive, Section, Share, Weight, key
 
 Population = Annotated[int, Field(ge=2, le=100_000)]
 EstimatorName = Literal[
@@ -45,3 +45,31 @@ class Select(Section):
     local_search: bool | None = key(None, "Finish with add, drop and swap moves. Unset: for linear and ridge.")
     n_workers: int = key(0, "Subsets scored at once; 0 follows general.thread_number.", ge=0, le=1024)
     n_results: int = key(20, "Best distinct subsets listed in results.csv.", ge=1, le=100_000)
+
+
+Variant = Literal["GA1", "GA2", "GA3", "GA4", "GA5", "GA6"]
+
+
+class Resc(Section):
+    variants: list[Variant] = key(
+        list(get_args(Variant)),
+        "GA1 to GA3 choose parents by tournament, GA4 to GA6 by roulette; each three cross by gene pool, one point, two points.",
+        min_length=1,
+    )
+    pop_size: int = key(20, "Sets in a generation.", ge=2, le=10_000)
+    generations: Count = key(50, "Most generations; a search also stops at an overlap of 0.")
+    mutation_rate: Share = key(0.05, "Chance that a row of a set is replaced.")
+    tournament_size: int = key(3, "Sets in a tournament.", ge=1, le=1000)
+    scale: Literal["standard", "minmax", "none"] = key("standard", "Scaling of numeric columns for distances.")
+    complexity_sample: int = key(800, "Pairs on which the complexity measures are taken; 0 skips them.", ge=0, le=5000)
+    classifier: bool = key(True, "Train and save a classifier, and compare methods by cross-validation.")
+    model: Literal["ensemble", "single"] = key(
+        "ensemble", "What is saved: networks on many different sets, or one on the set of least overlap."
+    )
+    ensemble_size: int = key(10, "Networks in the ensemble.", ge=2, le=1000)
+    false_negative_cost: Positive | None = key(
+        None,
+        "Cost of missing a rare case, in false alarms. Unset: the classes' ratio, which balances the two error rates.",
+    )
+    min_recall: float | None = key(None, "Set the threshold to find this share of the rare cases instead.", gt=0, le=1)
+    export: bool = key(False, "Write resampled.csv: all pairs for the set of least overlap.")

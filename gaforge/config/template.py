@@ -15,6 +15,14 @@ _MAIN_KEYS = {
         *("general.algo", "general.language", "general.data_type", "general.k_penalty"),
         *("data.y", "data.positive_class", "ga.k_max"),
     ),
+    "resc": (
+        "data.target",
+        "data.ignore",
+        "resc.variants",
+        "resc.classifier",
+        "resc.false_negative_cost",
+        "resc.export",
+    ),
     "select": (
         "data.target",
         "data.ignore",

@@ -10,6 +10,7 @@ from gaforge.results.display import metric_name, shown
 Summary = dict[str, Any]
 _SHOWN_METRICS = (
     *("auc", "accuracy", "balanced_accuracy", "sensitivity", "specificity", "f1", "mcc", "coverage"),
+    *("average_precision", "brier"),
     *("r2", "rmse", "mae", "pearson", "spearman"),
 )
 
@@ -35,12 +36,31 @@ def verdict(summary: Summary) -> list[str]:
     if test := summary["best"]["test"]:
         metric = next(iter(test))
         lines.append(f"Test {metric_name(metric)} {shown(test[metric])}, on {summary['n_test']:,} held-out samples.")
-    return lines or ["No held-out estimate: training figures overstate performance. Add --cv to get one."]
+    if summary["best"]["train"] is None:
+        return ["No classifier was trained. A low overlap alone does not make a better one."]
+    return lines + _winning_baselines(summary) or [
+        "No held-out estimate: training figures overstate performance. Add --cv to get one."
+    ]
+
+
+def _winning_baselines(summary: Summary) -> list[str]:
+    lines, ours, baselines = [], summary["cv"] or {}, summary.get("baselines") or {}
+    for metric in (
+        ("auc", "average_precision", "balanced_accuracy", "f1") if summary["task"] == "resc" else list(ours)[:1]
+    ):
+        rivals = {name: figures[metric] for name, figures in baselines.items() if metric in figures}
+        if rivals and round(max(rivals.values()), 3) > round(ours[metric], 3):
+            name = max(rivals, key=rivals.__getitem__)
+            figures = f"{shown(rivals[name])} against {shown(ours[metric])}"
+            lines.append(f"A baseline wins on {metric_name(metric)}: {name.replace('_', ' ')}, {figures}.")
+    return lines
 
 
 def model_lines(summary: Summary, config: Config) -> list[str]:
     """A title, then the model."""
-    return {"signature": _signature_lines, "select": _selection_lines}[summary["task"]](summary, config)
+    return {"signature": _signature_lines, "select": _selection_lines, "resc": _resampling_lines}[summary["task"]](
+        summary, config
+    )
 
 
 def _selection_lines(summary: Summary, config: Config) -> list[str]:
@@ -54,6 +74,19 @@ def _selection_lines(summary: Summary, config: Config) -> list[str]:
     if "cv_score" in best:
         criteria.append(f"{best['scoring']} {shown(best['cv_score'])}")
     return [*lines, f"Search criteria, from the rows that chose them: {', '.join(criteria)}"]
+
+
+def _resampling_lines(summary: Summary, config: Config) -> list[str]:
+    best = summary["best"]
+    lines = [
+        f"Least overlap: {best['method']}, {shown(best['overlap'])}",
+        f"Set_N has {best['k']:,} rows, which gives {best['pairs']:,} pairs.",
+    ]
+    if "model" in best:
+        kind = "an ensemble over several sets" if best["model"] == "ensemble" else "one network on that set"
+        rare = class_name(summary, config, best["rare_class"])
+        lines.append(f"Saved model: {kind}. It predicts {rare} from a probability of {shown(best['threshold'])}.")
+    return lines
 
 
 def _signature_lines(summary: Summary, config: Config) -> list[str]:
@@ -78,6 +111,20 @@ def metric_grid(summary: Summary) -> Grid:
     metrics = [name for name in _SHOWN_METRICS if any(name in found for found in columns.values())]
     rows = [[metric_name(name), *(shown(found.get(name)) for found in columns.values())] for name in metrics]
     return Grid("Performance", ["", *columns], rows)
+
+
+def comparison_grid(summary: Summary) -> Grid:
+    compared = summary["comparison"]
+    metrics = [name for name in compared["saved_model"] if not name.endswith("_sd")]
+    rows = [
+        [name.replace("_", " "), *(f"{figures[metric]:.3f} ± {figures[f'{metric}_sd']:.3f}" for metric in metrics)]
+        for name, figures in sorted(compared.items(), key=lambda item: -item[1]["balanced_accuracy"])
+    ]
+    return Grid(
+        "One classifier on the same held-out folds: mean ± standard deviation",
+        ["method", *map(metric_name, metrics)],
+        rows,
+    )
 
 
 def notes(summary: Summary, config: Config) -> list[str]:

@@ -8,7 +8,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,6 +29,7 @@ OUTPUTS = (
     "importance.csv",
     "report.csv",
     "reduced.csv",
+    "resampled.csv",
 )
 """Every name that a run may write."""
 
@@ -43,13 +44,13 @@ class Destination:
     def table_only(self) -> bool:
         return self.path.suffix.lower() == ".csv"
 
-    def save(self, files: Mapping[str, str]) -> None:
+    def save(self, files: Mapping[str, str], streams: Mapping[str, Iterable[str]]) -> None:
         if self.table_only:
             write_files({self.path: files["results.csv"]})
             return
-        stale = [name for name in _manifest(self.path) if name not in files]
-        listed = json.loads(files["summary.json"]) | {"files": sorted(files)}
-        contents = {self.path / name: text for name, text in files.items() if name != "summary.json"}
+        stale = [name for name in _manifest(self.path) if name not in (*files, *streams)]
+        listed = json.loads(files["summary.json"]) | {"files": sorted([*files, *streams])}
+        contents = {self.path / name: text for name, text in {**streams, **files}.items() if name != "summary.json"}
         write_files(contents | {self.path / "summary.json": json.dumps(listed, indent=2, ensure_ascii=False) + "\n"})
         for name in stale:
             (self.path / name).unlink(missing_ok=True)

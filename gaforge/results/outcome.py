@@ -3,6 +3,7 @@
 import json
 import math
 import os.path
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +25,7 @@ class Outcome:
     summary: dict[str, Any]
     tables: dict[str, Columns]
     saved: SavedModel
+    streams: dict[str, Iterator[str]]
 
     def files(self) -> dict[str, str]:
         """summary.json comes last: a folder that has it is complete."""

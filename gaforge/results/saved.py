@@ -65,7 +65,12 @@ def open_model(run: str, name: str = "best") -> tuple[Model, TableForm]:
     try:
         saved = SavedModel.model_validate(plain)
         if name not in saved.models:
-            raise InputError(f"{path} holds no {name} model. A signature run with voting.vote=true builds a jury.")
+            remedy = (
+                "A signature run with voting.vote=true builds one."
+                if name == "jury"
+                else "Run resc with its classifier."
+            )
+            raise InputError(f"{path} holds no {name} model. {remedy}")
         model = task_named(saved.task).load_model(saved.models[name])
     except ValidationError as failure:
         error = failure.errors()[0]

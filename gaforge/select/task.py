@@ -11,7 +11,7 @@ from gaforge.config import Config
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
-from gaforge.protocol import Description, Fitted, Model
+from gaforge.protocol import Description, Fitted, Folds, Model
 from gaforge.select.estimators import CLASSIFIERS
 from gaforge.select.fitness import Fitness
 from gaforge.select.model import LinearModel, UnsavedModel
@@ -74,7 +74,7 @@ class FittedSelection(Fitted):
         self.figures = fitness.figures(self.masks, best.fit)
         self.models = {"best": fitness.refit(self.masks[0])}
 
-    def describe(self, test: Dataset | None, shares: list[dict[str, Any]]) -> Description:
+    def describe(self, test: Dataset | None, folds: Folds) -> Description:
         names, model, count = np.array(self.train.features, dtype=object), self.models["best"], len(self.fit)
         results = {
             "rank": np.arange(1, count + 1),

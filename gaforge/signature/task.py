@@ -11,7 +11,7 @@ from gaforge.arrays import Array, Columns
 from gaforge.config import Config
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
-from gaforge.protocol import Description, Fitted, Model
+from gaforge.protocol import Description, Fitted, Folds, Model
 from gaforge.signature.family import family_of, merged, portable
 from gaforge.signature.importance import Losses, importance_table, measure_losses
 from gaforge.signature.jury import Jury, assemble
@@ -72,7 +72,8 @@ class FittedSignature(Fitted):
             members = self._family(ranked(on_fold.evaluated(self.found.models)), on_fold)
         return share | {"family": portable(members, self.scorer.pool)}
 
-    def describe(self, test: Dataset | None, shares: list[dict[str, Any]]) -> Description:
+    def describe(self, test: Dataset | None, folds: Folds) -> Description:
+        shares = folds.shares
         scorer, config, on_test = self.scorer, self.config, self._scorer_on(test)
         members = self._family(self.found.models, scorer)
         results, features = model_table(self.found.models, scorer, on_test), feature_table(scorer, members)

@@ -26,3 +26,12 @@ def regression(
     true = rng.permutation(X.shape[1])[: len(_COEFFICIENTS)]
     data = _dataset(X, X[:, true] @ _COEFFICIENTS[: len(true)] + noise * rng.standard_normal(len(X)), None, "target")
     return data, {data.features[column]: weight for column, weight in zip(true, _COEFFICIENTS, strict=False)}
+
+
+def imbalanced(samples: int = 452, features: int = 8, rare_share: float = 0.125, seed: int = 0) -> Dataset:
+    """Two overlapping normal classes. The rare one is shifted in its first four columns, and wider."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(samples) < round(samples * rare_share)
+    X = rng.standard_normal((samples, features)) + 0.4 * rng.standard_normal((samples, 1))
+    X[y] = 1.15 * X[y] + 1.1 * (np.arange(features) < 4)
+    return _dataset(X, y, ["0", "1"], "class")

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 
 MAX_LEVELS = 100
 MAX_CELLS = 500_000_000
-Scaling = Literal["standard", "minmax", "none"]
+Scaling = Literal["standard", "minmax", "robust", "none"]
 
 
 class Column(Stored):
@@ -37,6 +37,8 @@ class Column(Stored):
 
 class Encoder(Stored):
     columns: list[Column]
+    soften: bool = False
+    """Pass scaled numbers through asinh, which pulls outliers in."""
 
     @classmethod
     def learn(cls, train: Dataset, scaling: Scaling = "none", drop_commonest: bool = False) -> Self:
@@ -47,7 +49,8 @@ class Encoder(Stored):
                 if name in train.levels
                 else _numeric_column(name, np.array(cells), scaling)
                 for name, cells in zip(train.features, train.X.T, strict=True)
-            ]
+            ],
+            soften=scaling == "robust",
         )
         if encoder.width * len(train) > MAX_CELLS:
             raise InputError(
@@ -79,7 +82,9 @@ class Encoder(Stored):
         ]
 
     def only(self, mask: Array) -> "Encoder":
-        return Encoder(columns=[column for column, kept in zip(self.columns, mask, strict=True) if kept])
+        return Encoder(
+            columns=[column for column, kept in zip(self.columns, mask, strict=True) if kept], soften=self.soften
+        )
 
     def transform(self, data: Dataset) -> Array:
         places, owners = np.array(positions(self.features, data.features), dtype=np.int64), self.owners
@@ -88,6 +93,8 @@ class Encoder(Stored):
         np.copyto(X, fill, where=np.isnan(X))
         X -= centre
         X /= spread
+        if self.soften:
+            np.arcsinh(X, out=X)
         for number, column in enumerate(self.columns):
             if column.levels is not None:
                 slots = _slots(column, data.X[:, places[number]], data.levels.get(data.features[places[number]], []))
@@ -101,7 +108,10 @@ def _numeric_column(name: str, cells: Array, scaling: Scaling) -> Column:
     cells[missing] = fill
     if scaling == "none":
         return Column(name=name, fill=fill)
-    centre, spread = (cells.mean(), cells.std()) if scaling == "standard" else (cells.min(), np.ptp(cells))
+    if scaling == "robust":
+        centre, spread = fill, float(np.ptp(np.percentile(cells, [25, 75]))) / 1.35 or cells.std()
+    else:
+        centre, spread = (cells.mean(), cells.std()) if scaling == "standard" else (cells.min(), np.ptp(cells))
     varies = np.ptp(cells) > 0 and spread > 0
     return Column(name=name, fill=fill, centre=centre if varies else cells[0], spread=spread if varies else 1.0)
 

@@ -23,10 +23,13 @@ def _cell(value: Any) -> str:
     return value
 
 
-def csv_text(columns: Columns, header: bool = True) -> str:
+def csv_lines(columns: Columns) -> list[str]:
     cells = [map(_cell, column.tolist() if isinstance(column, np.ndarray) else column) for column in columns.values()]
-    lines = [",".join(map(_cell, columns))] if header else []
-    return "\n".join([*lines, *map(",".join, zip(*cells, strict=True)), ""])
+    return [",".join(map(_cell, columns)), *map(",".join, zip(*cells, strict=True))]
+
+
+def csv_text(columns: Columns) -> str:
+    return "\n".join([*csv_lines(columns), ""])
 
 
 def from_records(records: Iterable[Mapping[str, Any]]) -> Columns:

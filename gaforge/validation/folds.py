@@ -41,7 +41,7 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
         log.warning(f"A fold found no model and counts as guessing. {reason}")
         predictions = {"best": _guess(train, len(held_out))}
     else:
-        predictions = {name: model.predict(held_out) for name, model in fitted.models.items()}
+        predictions = {name: model.predict(held_out) for name, model in (fitted.models | fitted.rivals()).items()}
         result = {"features": fitted.models["best"].used_features(), "share": fitted.fold_share(held_out)}
     metrics = {name: measure(held_out.y, prediction, n_classes) for name, prediction in predictions.items()}
     return result | {"metrics": metrics, "score": predictions["best"].score, "value": predictions["best"].value}

@@ -54,12 +54,15 @@ def plan_folds(data: Dataset, config: Config, context: Context) -> list[Fold]:
         raise InputError(
             f"Cross-validation in {count} folds needs {need}. Lower cv.outer_folds, or turn general.cv off."
         )
-    rng = context.rng("folds", 0)
-    if config.cv.group_by:
-        assigned = grouped_folds(strata(data, config), groups(data, config), count, rng)
-    else:
-        assigned = stratified_folds(strata(data, config), count, rng)
-    return [Fold(0, number, np.flatnonzero(assigned == number)) for number in range(count)]
+    folds = []
+    for repeat in range(config.cv.repeats):
+        rng = context.rng("folds", repeat)
+        if config.cv.group_by:
+            assigned = grouped_folds(strata(data, config), groups(data, config), count, rng)
+        else:
+            assigned = stratified_folds(strata(data, config), count, rng)
+        folds += [Fold(repeat, number, np.flatnonzero(assigned == number)) for number in range(count)]
+    return folds
 
 
 def refuse_unusable_test(train: Dataset, test: Dataset, path: str) -> None:

@@ -1,0 +1,134 @@
+"""The same network, trained in different ways: on Re-SC pairs, and on what people would use instead."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from gaforge.arrays import Array
+from gaforge.config.tabular import Resc
+from gaforge.evolution.context import Context
+from gaforge.parallel import map_threads
+from gaforge.resc.model import RareClassifier
+from gaforge.resc.network import Network, train, training_draws
+from gaforge.resc.overlap import balanced_size, weighted_set
+from gaforge.resc.pairs import Pairs
+from gaforge.stats.logistic import logistic_fit, sigmoid
+from gaforge.stats.splits import stratified_folds
+from gaforge.tables.dataset import Dataset
+from gaforge.tables.encoding import Encoder
+
+BASELINES = ("no_resampling", "tuned_threshold", "smote", "balanced_bagging")
+_FOLDS = 5
+_CALIBRATION_RIDGE = 0.3
+
+
+@dataclass
+class Trainer:
+    encoder: Encoder
+    X: Array
+    rare: Array
+    rare_class: int
+    settings: Resc
+    context: Context
+
+    @classmethod
+    def of(cls, data: Dataset, rare_class: int, settings: Resc, context: Context) -> "Trainer":
+        encoder = Encoder.learn(data, "robust")
+        return cls(encoder, encoder.transform(data), data.y == rare_class, rare_class, settings, context)
+
+    def on_pairs(self, pairs: Pairs, name: str) -> RareClassifier:
+        network = self._pair_network(pairs, 0.0, self.context.rng("network", name))
+        return self._calibrated([[network]], network.logits(self.X)[:, None])
+
+    def ensemble(self, purity: Array) -> RareClassifier:
+        """Each network has its own Set_N and leaves a fold of rows out. Those rows weigh and calibrate the networks.
+
+        Plain pairs give a smooth, cautious boundary. Every other network also sees rows paired with themselves, as
+        they are at prediction time, and follows the boundary closely. The left-out rows tell which suits the data.
+        """
+        count = min(_FOLDS, int(self.rare.sum()))
+        per_kind = count * max(1, round(self.settings.ensemble_size / (2 * count)))
+        weights = np.zeros(len(self.X))
+        weights[~self.rare] = purity
+
+        def member(job: tuple[int, int]) -> tuple[Network, Array]:
+            kind, number = job
+            left_out = (
+                stratified_folds(self.rare, count, self.context.rng("members", number // count)) == number % count
+            )
+            rng = self.context.rng("member", *job)
+            minority, majority = (np.flatnonzero(side & ~left_out) for side in (self.rare, ~self.rare))
+            set_n = majority[weighted_set(weights[majority], balanced_size(len(minority), len(majority)), rng)]
+            majority = rng.permutation(majority)[: 2 * len(minority)] if kind else majority
+            network = self._pair_network(Pairs(minority, majority, set_n), 0.5 * kind, rng)
+            return network, np.where(left_out, network.logits(self.X), 0.0) * count / per_kind
+
+        members = map_threads(
+            member, [(kind, number) for kind in (0, 1) for number in range(per_kind)], self.context.threads
+        )
+        kinds = (members[:per_kind], members[per_kind:])
+        held_out = np.column_stack([sum(logits for _, logits in kind) for kind in kinds])
+        return self._calibrated([[network for network, _ in kind] for kind in kinds], held_out)
+
+    def baselines(self) -> dict[str, RareClassifier]:
+        from imblearn.over_sampling import SMOTE
+
+        rng, minority, majority = self.context.rng("baselines"), np.flatnonzero(self.rare), np.flatnonzero(~self.rare)
+        plain = self._row_network(self.X, self.rare, rng)
+        smote = SMOTE(k_neighbors=min(5, len(minority) - 1), random_state=int(rng.integers(2**31)))
+        X_smote, rare_smote = smote.fit_resample(self.X, self.rare)
+        bags = [
+            np.concatenate([rng.choice(side, len(minority)) for side in (minority, majority)])
+            for _ in range(self.settings.ensemble_size)
+        ]
+        models = (
+            self._model([plain]),
+            self._model([plain], threshold=_youden_threshold(sigmoid(plain.logits(self.X)), self.rare)),
+            self._model([self._row_network(X_smote, rare_smote, rng)]),
+            self._model([self._row_network(self.X[bag], self.rare[bag], rng) for bag in bags]),
+        )
+        return dict(zip(BASELINES, models, strict=True))
+
+    def _pair_network(self, pairs: Pairs, self_paired: float, rng: Generator) -> Network:
+        """On pairs drawn at random, the two blocks equally often, so that the table is never built."""
+        draws = training_draws(len(self.X))
+        numbers = (rng.integers(pairs.n_minority, size=draws), rng.integers(pairs.n_minority, len(pairs), size=draws))
+        rows, rare = pairs.at(np.where(rng.random(draws) < 0.5, *numbers))
+        rows[:, 1] = np.where(rng.random(draws) < self_paired, rows[:, 0], rows[:, 1])
+        return train(self.X, rows, rare, rng)
+
+    def _row_network(self, X: Array, rare: Array, rng: Generator) -> Network:
+        rows = rng.integers(len(X), size=training_draws(len(self.X)))
+        return train(X, rows[:, None], rare[rows], rng)
+
+    def _calibrated(self, kinds: list[list[Network]], logits: Array) -> RareClassifier:
+        """`logits` has a column per kind. The fit is on rows in their real proportion, so it has the real base rate."""
+        slopes, intercept = logistic_fit(logits, self.rare, _CALIBRATION_RIDGE)
+        if slopes.min() < 0 and len(kinds) > 1:
+            return self._calibrated([kinds[slopes.argmax()]], logits[:, [slopes.argmax()]])
+        if slopes.min() < 0:  # no signal: predict the base rate, and let the networks only order the rows
+            slopes, intercept = (
+                np.array([1e-6]),
+                float(np.log(self.rare.sum() / (~self.rare).sum()) - 1e-6 * logits.mean()),
+            )
+        if self.settings.min_recall:
+            found = np.sort(sigmoid(logits[self.rare] @ slopes + intercept))
+            threshold = found[int(len(found) * (1 - self.settings.min_recall) + 1e-9)]
+        else:
+            cost = self.settings.false_negative_cost
+            threshold = 1 / (1 + cost) if cost else self.rare.mean()
+        networks = [network for kind in kinds for network in kind]
+        weights = [slope / len(kind) for slope, kind in zip(slopes, kinds, strict=True) for _ in kind]
+        return self._model(networks, weights=weights, intercept=intercept, threshold=threshold)
+
+    def _model(self, networks: list[Network], **fields: Any) -> RareClassifier:
+        usual = {"encoder": self.encoder, "weights": [1 / len(networks)] * len(networks), "rare_class": self.rare_class}
+        return RareClassifier(networks=networks, **(usual | fields))
+
+
+def _youden_threshold(scores: Array, rare: Array) -> float:
+    candidates, groups = np.unique(-scores, return_inverse=True)
+    gain = np.bincount(groups, np.where(rare, 1 / rare.sum(), -1 / (~rare).sum())).cumsum()
+    return float(-candidates[gain.argmax()])
