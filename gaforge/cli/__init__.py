@@ -13,7 +13,7 @@ from gaforge.cli.init import init
 from gaforge.cli.messages import messages
 from gaforge.cli.predict import evaluate, predict
 from gaforge.cli.run import run
-from gaforge.cli.shortcuts import resc, select, signature
+from gaforge.cli.shortcuts import partition, resc, select, signature
 from gaforge.cli.simulate import simulate
 from gaforge.errors import InputError
 
@@ -21,7 +21,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[run, signature, select, resc, predict, evaluate, fbm, init, simulate],
+    commands=[run, signature, select, partition, resc, predict, evaluate, fbm, init, simulate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Example: gaforge simulate signature -o demo && gaforge signature demo/X.tsv --labels demo/y.tsv",
 )

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 Decorator = Callable[[Any], Any]
-TASKS = click.Choice(["signature", "select", "resc"], case_sensitive=False)
+TASKS = click.Choice(["signature", "select", "partition", "resc"], case_sensitive=False)
 
 
 def stack(*decorators: Decorator) -> Decorator:

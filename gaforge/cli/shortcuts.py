@@ -80,3 +80,18 @@ class _WithVariantList(click.Command):
 def resc(**options: Any) -> int:
     """Rebalance rare cases by pairing real rows, and train a classifier on the pairs."""
     return _execute("resc", options)
+
+
+@click.command(epilog="Example: gaforge partition wines.csv --target cultivar --max-centroids 10 --cv")
+@table_options
+@key_option("--min-centroids", "partition.min_centroids", "Fewest prototypes.", metavar="N")
+@key_option("--max-centroids", "partition.max_centroids", "Most prototypes.", metavar="N")
+@key_option("--distance", "partition.distance", "auto, manhattan, euclidean or chebyshev.")
+@key_option("--fitness", "partition.fitness", "gini, information_gain, accuracy or auc.")
+@key_option("--class-weight", "partition.class_weight", "none or balanced.")
+@key_option("--pop-size", "partition.pop_size", "Partitions in a generation.", metavar="N")
+@key_option("--generations", "partition.generations", "Most generations.", metavar="N")
+@run_options
+def partition(**options: Any) -> int:
+    """Classify rows by the nearest of a few prototypes."""
+    return _execute("partition", options)

@@ -81,6 +81,11 @@ def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: b
         title = "Best first; fit is the search's own score, not performance"
         if summary["task"] == "resc":
             parts += _method_tables(outcome)
+        elif summary["task"] == "partition":
+            weightiest = {name.partition("=")[0] for name in outcome.tables["features.csv"]["feature"][:4]}
+            columns = enumerate(outcome.tables["centroids.csv"].items())
+            prototypes = {name: cells for place, (name, cells) in columns if place < 5 or name in weightiest}
+            parts.append(columns_table(prototypes, "Prototypes, with the columns that weigh most"))
         else:
             parts.append(columns_table(results, title, config.general.n_model_to_display or None))
         most = None if config.voting.complete_display else 20

@@ -7,7 +7,11 @@ from gaforge.config.schema import Config
 Finding = tuple[str, str]
 """A dotted key, and what is wrong with it."""
 
-_ORDERED = [("ga.k_min", "ga.k_max"), ("select.min_features", "select.max_features")]
+_ORDERED = [
+    ("ga.k_min", "ga.k_max"),
+    ("select.min_features", "select.max_features"),
+    ("partition.min_centroids", "partition.max_centroids"),
+]
 
 
 def conflicts(config: Config) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ from pydantic import Field
 from gaforge.config.common import Cv, Data, General, RegressionFit
 from gaforge.config.section import Section
 from gaforge.config.signature import Aco, Beam, Ga, Gpu, Ils, Importance, Lasso, Mcmc, Sa, Voting
-from gaforge.config.tabular import Resc, Select
+from gaforge.config.tabular import Partition, Resc, Select
 
 
 class Config(Section):
@@ -24,6 +24,7 @@ class Config(Section):
     voting: Voting = Field(default_factory=Voting)
     importance: Importance = Field(default_factory=Importance)
     select: Select = Field(default_factory=Select)
+    partition: Partition = Field(default_factory=Partition)
     resc: Resc = Field(default_factory=Resc)
     gpu: Gpu = Field(default_factory=Gpu)
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from gaforge.config.section import Count, Folds, Names, Positive, Section, Share, Weight, key
+from gaforge.config.section import Count, Folds, Names, Positive, PositiveCount, Section, Share, Weight, key
 
 Population = Annotated[int, Field(ge=2, le=100_000)]
 EstimatorName = Literal[
@@ -73,3 +73,41 @@ class Resc(Section):
     )
     min_recall: float | None = key(None, "Set the threshold to find this share of the rare cases instead.", gt=0, le=1)
     export: bool = key(False, "Write resampled.csv: all pairs for the set of least overlap.")
+
+
+Distance = Literal["manhattan", "euclidean", "chebyshev"]
+Centroids = Annotated[int, Field(ge=1, le=200)]
+
+
+class Partition(Section):
+    min_centroids: Centroids = key(2, "Fewest prototypes.")
+    max_centroids: Centroids = key(20, "Most prototypes.")
+    distance: Distance | Literal["auto"] = key(
+        "auto", "auto picks manhattan or euclidean on rows held out inside the fit."
+    )
+    generation: Literal["mixed", "random", "kmeans", "class_kmeans", "rows"] = key(
+        "mixed", "How new partitions are made; mixed uses all four ways."
+    )
+    fitness: Literal["gini", "information_gain", "accuracy", "auc"] = key("gini", "What the search maximises.")
+    fitness_folds: int = key(0, "Cross-validate the cells' class shares in this many folds; 0 is off.", ge=0, le=100)
+    min_cell_rows: PositiveCount = key(3, "A centroid with fewer rows in its cell is removed.")
+    centroid_penalty: Weight | None = key(
+        None, "Fit lost per centroid. Unset: 1 / rows, and rows held out inside the fit cap the size."
+    )
+    pop_size: int = key(40, "Partitions in a generation.", ge=2, le=10_000)
+    generations: Count = key(15, "Most generations.")
+    patience: Count = key(6, "Stop after this many generations without improvement; 0 never stops early.")
+    survival_rate: Share = key(0.1, "Share of a generation that is the best of the last.")
+    alien_rate: Share = key(0.1, "Share of a generation that is made anew.")
+    split: Literal["hyperplane", "random"] = key(
+        "hyperplane", "How a parent's centroids are split in two for breeding."
+    )
+    mutation_probability: Share = key(0.05, "Chance that a coordinate moves.")
+    mutation_strength: Weight = key(0.3, "Size of a move, in standard deviations of the column.")
+    refine: Count = key(4, "Best new partitions refined by gradient descent per generation; 0 is the plain GA.")
+    feature_weights: bool = key(True, "Refinement also learns how much each column counts in the distance.")
+    scale: Literal["standard", "minmax", "none"] = key("standard", "Scaling of numeric columns.")
+    class_weight: Literal["none", "balanced"] | dict[str, Positive] = key(
+        "none", "balanced makes all classes count alike; a mapping gives labels their weights."
+    )
+    smoothing: Weight = key(1.0, "Rows, in the overall class shares, added to each cell for its probabilities.")

@@ -23,6 +23,13 @@ _MAIN_KEYS = {
         "resc.false_negative_cost",
         "resc.export",
     ),
+    "partition": (
+        "data.target",
+        "data.ignore",
+        "partition.max_centroids",
+        "partition.distance",
+        "partition.class_weight",
+    ),
     "select": (
         "data.target",
         "data.ignore",

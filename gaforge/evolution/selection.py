@@ -1,4 +1,4 @@
-"""Choosing parents and survivors. Each function returns positions in a population."""
+"""Choosing parents, survivors and genes."""
 
 import numpy as np
 from numpy.random import Generator
@@ -8,6 +8,11 @@ from gaforge.arrays import Array
 
 def elite(fit: Array, count: int) -> Array:
     return np.argsort(-fit, kind="stable")[:count]
+
+
+def highest(priority: Array, counts: Array | int) -> Array:
+    """A mask of each row's so many highest entries."""
+    return np.argsort(np.argsort(-priority, axis=1, kind="stable"), axis=1) < np.reshape(counts, (-1, 1))
 
 
 def by_niche(niches: Array, elite_count: int, best_count: int, random_count: int, rng: Generator) -> Array:

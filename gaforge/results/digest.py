@@ -58,9 +58,12 @@ def _winning_baselines(summary: Summary) -> list[str]:
 
 def model_lines(summary: Summary, config: Config) -> list[str]:
     """A title, then the model."""
-    return {"signature": _signature_lines, "select": _selection_lines, "resc": _resampling_lines}[summary["task"]](
-        summary, config
-    )
+    return {
+        "signature": _signature_lines,
+        "select": _selection_lines,
+        "partition": _partition_lines,
+        "resc": _resampling_lines,
+    }[summary["task"]](summary, config)
 
 
 def _selection_lines(summary: Summary, config: Config) -> list[str]:
@@ -74,6 +77,14 @@ def _selection_lines(summary: Summary, config: Config) -> list[str]:
     if "cv_score" in best:
         criteria.append(f"{best['scoring']} {shown(best['cv_score'])}")
     return [*lines, f"Search criteria, from the rows that chose them: {', '.join(criteria)}"]
+
+
+def _partition_lines(summary: Summary, config: Config) -> list[str]:
+    best = summary["best"]
+    return [
+        f"{best['k']} prototypes",
+        f"A row gets the class of the nearest, by weighted {best['distance'].capitalize()} distance.",
+    ]
 
 
 def _resampling_lines(summary: Summary, config: Config) -> list[str]:

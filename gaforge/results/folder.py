@@ -29,6 +29,7 @@ OUTPUTS = (
     "importance.csv",
     "report.csv",
     "reduced.csv",
+    "centroids.csv",
     "resampled.csv",
 )
 """Every name that a run may write."""

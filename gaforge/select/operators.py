@@ -7,7 +7,7 @@ from numpy.random import Generator
 
 from gaforge.arrays import Array
 from gaforge.config.tabular import Select
-from gaforge.evolution.selection import lead_weights, roulette, tournament
+from gaforge.evolution.selection import highest, lead_weights, roulette, tournament
 from gaforge.stats.metrics import midranks
 
 _LARGEST_START = 100
@@ -35,11 +35,7 @@ class Bounds:
         return masks
 
     def _resized(self, masks: Array, sizes: Array, rng: Generator) -> Array:
-        return _highest(rng.random(masks.shape) + masks + 2 * self.kept, sizes)
-
-
-def _highest(priority: Array, counts: Array) -> Array:
-    return np.argsort(np.argsort(-priority, axis=1), axis=1) < counts[:, None]
+        return highest(rng.random(masks.shape) + masks + 2 * self.kept, sizes)
 
 
 def choose_parents(fit: Array, pairs: int, settings: Select, rng: Generator) -> tuple[Array, Array]:
@@ -61,7 +57,7 @@ def cross(first: Array, second: Array, settings: Select, rng: Generator) -> Arra
             switches = rng.random(first.shape) < settings.switch_prob
         else:
             cuts = min(1 if settings.crossover_method == "single" else 2, width - 1)
-            switches = _highest(rng.random(first.shape) - (np.arange(width) == 0), np.full(pairs, cuts))
+            switches = highest(rng.random(first.shape) - (np.arange(width) == 0), np.full(pairs, cuts))
         from_second = np.logical_xor.accumulate(switches, axis=1)
     return np.vstack([np.where(from_second, second, first), np.where(from_second, first, second)])
 
@@ -73,4 +69,4 @@ def mutate(masks: Array, kept: Array, settings: Select, rng: Generator) -> Array
     swaps = rng.binomial(masks.shape[1], settings.mutation_rate, len(masks))
     swaps = np.minimum(swaps, np.minimum(leaving.sum(axis=1), entering.sum(axis=1)))
     priority = rng.random(masks.shape)
-    return masks ^ _highest(priority + leaving, swaps) ^ _highest(priority + entering, swaps)
+    return masks ^ highest(priority + leaving, swaps) ^ highest(priority + entering, swaps)

@@ -5,7 +5,7 @@ from typing import Any
 from gaforge.arrays import Array
 from gaforge.errors import InputError
 from gaforge.simulate.signature import cohort
-from gaforge.simulate.tabular import imbalanced, regression
+from gaforge.simulate.tabular import imbalanced, regression, rings
 from gaforge.tables.dataset import Dataset
 
 MAX_CELLS = 100_000_000
@@ -17,8 +17,8 @@ def simulated_files(task: str, **options: Any) -> dict[str, str]:
     for option, owner in {"scenario": "select", "rare_share": "resc"}.items():
         if option in options and task != owner:
             raise InputError(f"--{option.replace('_', '-')} is for `gaforge simulate {owner}` only.")
-    if task == "resc":
-        return {"data.csv": _table(imbalanced(**options))}
+    if task in ("resc", "partition"):
+        return {"data.csv": _table(imbalanced(**options) if task == "resc" else rings(**options))}
     if task == "signature":
         data, signs = cohort(**options)
         labels = "".join(f"{sample}\t{label}\n" for sample, label in zip(data.samples, _labels(data), strict=True))

@@ -35,3 +35,13 @@ def imbalanced(samples: int = 452, features: int = 8, rare_share: float = 0.125,
     X = rng.standard_normal((samples, features)) + 0.4 * rng.standard_normal((samples, 1))
     X[y] = 1.15 * X[y] + 1.1 * (np.arange(features) < 4)
     return _dataset(X, y, ["0", "1"], "class")
+
+
+def rings(samples: int = 600, features: int = 4, seed: int = 0) -> Dataset:
+    """A core, a ring around it, and two islands outside, in the first two columns. Any further columns are noise."""
+    rng = np.random.default_rng(seed)
+    y = rng.permutation(samples) % 3
+    angle = np.where(y == 2, np.pi * (rng.integers(2, size=samples) + 0.25), rng.uniform(0, 2 * np.pi, samples))
+    X = rng.standard_normal((samples, features))
+    X[:, :2] = 0.5 * X[:, :2] + 2.0 * y[:, None] * np.column_stack([np.cos(angle), np.sin(angle)])
+    return _dataset(X, y, ["core", "ring", "island"], "class")

@@ -6,10 +6,10 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from gaforge.arrays import Array
+from gaforge.arrays import Array, Columns
 from gaforge.errors import InputError, listing
 from gaforge.stored import Stored
-from gaforge.tables.dataset import Dataset
+from gaforge.tables.dataset import Dataset, spelled
 from gaforge.tables.names import positions
 from gaforge.tables.numbers import category_key
 
@@ -85,6 +85,19 @@ class Encoder(Stored):
         return Encoder(
             columns=[column for column, kept in zip(self.columns, mask, strict=True) if kept], soften=self.soften
         )
+
+    def original_units(self, encoded: Array) -> Columns:
+        """Points of the encoded space as a table. A text column gets its strongest level."""
+        table: Columns = {}
+        for column, block in zip(
+            self.columns, np.hsplit(encoded, np.cumsum([c.width for c in self.columns])[:-1]), strict=True
+        ):
+            table[column.name] = (
+                block[:, 0] * column.spread + column.centre
+                if column.levels is None
+                else spelled(block.argmax(axis=1), column.levels)
+            )
+        return table
 
     def transform(self, data: Dataset) -> Array:
         places, owners = np.array(positions(self.features, data.features), dtype=np.int64), self.owners
