@@ -1,14 +1,24 @@
-"""Independent jobs on threads or processes. No result depends on how many run at once."""
+"""Independent jobs on threads, processes or a Dask cluster. No result depends on where or when one runs."""
 
+import contextlib
+import copy
 import functools
 import os
 import signal
-from collections.abc import Callable, Sequence
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from gaforge.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 4
 
 
 def usable_cores() -> int:
@@ -45,17 +55,91 @@ def map_slices(work: Callable[[slice], Result], total: int, size: int, threads: 
     return map_threads(work, [slice(start, min(start + size, total)) for start in range(0, total, size)], threads)
 
 
-def map_processes(work: Callable[[Item], Result], items: Sequence[Item], workers: int) -> list[Result]:
+@dataclass(frozen=True)
+class Workers:
+    """Where longer jobs run."""
+
+    count: int
+    processes: bool = False
     """For work that holds the GIL."""
-    if workers == 1 or len(items) < 2:
-        return [work(item) for item in items]
-    from joblib import Parallel, delayed, parallel_config
+    cluster: Any = None
+    """A Dask client."""
 
-    with parallel_config("loky", inner_max_num_threads=1, initializer=_leave_signals_to_the_parent):
-        return Parallel(workers)(delayed(work)(item) for item in items)
+    def as_finished(
+        self, work: Callable[[Any, Item], Result], shared: Any, items: Sequence[Item]
+    ) -> Generator[tuple[int, Result], None, None]:
+        """Each item's position and `work(shared, item)`, in the order in which they finish."""
+        if self.cluster is not None:
+            yield from _on_cluster(self.cluster, work, shared, items)
+        elif self.count == 1 or len(items) < 2:
+            yield from (_numbered(work, shared, *job) for job in enumerate(items))
+        else:
+            from joblib import Parallel, delayed, parallel_config
+
+            processes = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _serve_the_parent}
+            with parallel_config(**(processes if self.processes else {"backend": "threading"})):
+                parallel = Parallel(self.count, return_as="generator_unordered", batch_size=1)
+            yield from parallel(delayed(_numbered)(work, shared, *job) for job in enumerate(items))
 
 
-def _leave_signals_to_the_parent() -> None:
-    """Ctrl-C reaches every process of a job, and the parent needs its workers' last results to save the best."""
+def _numbered(work: Callable[[Any, Item], Result], shared: Any, position: int, item: Item) -> tuple[int, Result]:
+    return position, work(shared, item)
+
+
+def _serve_the_parent() -> None:
+    """Signals reach every process of a job, but only the parent knows what to save. Nor may a worker outlive it."""
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, signal.SIG_IGN)
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+@contextlib.contextmanager
+def connected(address: str) -> Iterator[Any]:
+    """A client of the Dask scheduler at that address, or None if there is no address."""
+    if not address:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("general.scheduler needs Dask. Install gaforge with its dask extra.") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise InputError(
+            f"general.scheduler: no Dask scheduler answers at {address} ({error}). Check the address."
+        ) from None
+    with client:
+        yield client
+
+
+def _on_cluster(
+    client: Any, work: Callable[..., Result], shared: Any, items: Sequence[Any]
+) -> Iterator[tuple[int, Result]]:
+    from distributed import as_completed
+
+    # As a task's result the data goes to each worker once and, unlike scattered data, survives the loss of them all.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        held = client.submit(functools.partial(copy.copy, shared), pure=False)
+    futures = [
+        client.submit(functools.partial(_numbered, work, item=item, position=position), held, pure=False)
+        for position, item in enumerate(items)
+    ]
+    for future in as_completed(futures, loop=client.loop):
+        try:
+            yield future.result()
+        except InputError:
+            raise
+        except Exception as error:
+            raise InputError(
+                f"A job failed on the cluster ({error!r}). Every worker needs this version of gaforge, and enough memory. "
+                "--resume keeps the finished jobs."
+            ) from None
+        future.release()

@@ -55,6 +55,8 @@ class Fitted(ABC):
 
     models: dict[str, Model]
     """`best`, and `jury` where there is one."""
+    holds_gil = True
+    """Whether such fits spend much of their time in Python, and so gain from processes over threads."""
 
     @abstractmethod
     def describe(self, test: Dataset | None, folds: Folds) -> Description: ...

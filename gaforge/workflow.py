@@ -1,5 +1,6 @@
 """A whole run: files -> fit -> validation -> all that the run folder holds."""
 
+import hashlib
 import time
 from typing import Any
 
@@ -8,7 +9,9 @@ import numpy as np
 from gaforge import __version__
 from gaforge.arrays import Columns
 from gaforge.config import Config
+from gaforge.config.common import FILE_KEYS, INCIDENTAL_KEYS
 from gaforge.evolution.context import Context
+from gaforge.parallel import Workers, connected
 from gaforge.protocol import Folds, Model, task_named
 from gaforge.results.outcome import Outcome, prediction_table, report_table
 from gaforge.results.saved import FORMAT_VERSION, SavedModel
@@ -16,8 +19,12 @@ from gaforge.stats.metrics import measure
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.loading import TableForm, load_matching, load_training
 from gaforge.tables.writing import from_records, stacked
-from gaforge.validation.cross import cross_validate
+from gaforge.validation import intervals
+from gaforge.validation.cross import Validation
+from gaforge.validation.jobs import run_jobs
 from gaforge.validation.splitting import holdout, plan_folds, refuse_unusable_test
+
+_SECONDS_WORTH_PROCESSES = 3.0
 
 
 def run(config: Config, context: Context) -> Outcome:
@@ -26,28 +33,48 @@ def run(config: Config, context: Context) -> Outcome:
     train, test, unknown, form = _load(config, context)
     task.check(train, test, config)
     folds = plan_folds(train, config, context) if config.general.cv else []
+    if context.checkpoints:
+        context.checkpoints.bind(_fingerprint(config, train, test))
 
-    fitted = task.fit(train, config, context)
-    validation = cross_validate(train, folds, config, context) if folds else None
+    with connected(config.general.scheduler if folds else "") as cluster:
+        fit_started = time.perf_counter()
+        fitted = task.fit(train, config, context)
+        lengthy = (time.perf_counter() - fit_started) * len(folds) > _SECONDS_WORTH_PROCESSES
+        workers = Workers(context.threads, config.cv.baselines or (lengthy and fitted.holds_gil), cluster)
+        results = run_jobs(train, folds, config, context, workers) if folds else None
+    validation = Validation(train, folds, results) if results else None
     described = fitted.describe(test, validation.for_task() if validation else Folds())
 
     summary = _heading(config, train, test) | described.summary
-    predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, summary)
+    predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, summary, context)
     tables = {"results.csv": described.results, "history.csv": from_records(described.history)} | described.tables
     if validation:
-        summary["cv"] = validation.mean("best")
+        summary |= validation.summary() | {"baselines": summary["baselines"] | validation.baselines()}
         if "jury" in fitted.models:
-            summary["jury"]["cv"] = validation.mean("jury")
-        tables["folds.csv"] = validation.fold_table()
+            summary["jury"] |= {"cv": validation.mean("jury"), "cv_intervals": validation.intervals("jury")}
+        tables |= validation.tables()
         predictions.append(prediction_table(*validation.out_of_fold(), "out-of-fold"))
     if predictions:
         tables["predictions.csv"] = stacked(predictions)
     summary |= {"interrupted": context.stop.is_set(), "seconds": round(time.perf_counter() - started, 3)}
     if config.general.csv_report:
         tables["report.csv"] = report_table(summary)
-    return Outcome(
-        config, summary, tables, SavedModel.of(config.general.task, form, fitted.models, train), described.streams
-    )
+    saved = SavedModel.of(config.general.task, form, fitted.models, train)
+    return Outcome(config, summary, tables, saved, described.streams)
+
+
+def _fingerprint(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
+    """All that the results depend on."""
+    digest = hashlib.sha256()
+    for data in filter(None, (train, test)):
+        for block in (data.y, *(data.X[start : start + 256] for start in range(0, len(data), 256))):
+            digest.update(np.ascontiguousarray(block).data)
+        digest.update(repr([part for part in vars(data).values() if not isinstance(part, np.ndarray)]).encode())
+    ignored = {*INCIDENTAL_KEYS, *(f"data.{name}" for name in FILE_KEYS)}
+    keys = {f"{section}.{name}": value for section, values in config.plain().items() for name, value in values.items()}
+    return {"the data": digest.hexdigest(), "gaforge's version": __version__} | {
+        k: v for k, v in keys.items() if k not in ignored
+    }
 
 
 def _load(config: Config, context: Context) -> tuple[Dataset, Dataset | None, Dataset, TableForm]:
@@ -78,19 +105,29 @@ def _heading(config: Config, train: Dataset, test: Dataset | None) -> dict[str, 
         "fbm": None,
         "jury": None,
         "cv": None,
+        "baselines": {},
+        "commonest_class_share": np.bincount(train.codes).max() / len(train) if train.classes else None,
     }
 
 
-def _assess(models: dict[str, Model], parts: dict[str, Dataset | None], summary: dict[str, Any]) -> list[Columns]:
+def _assess(
+    models: dict[str, Model], parts: dict[str, Dataset | None], summary: dict[str, Any], context: Context
+) -> list[Columns]:
     """Put each model's metrics into the summary, and return the best one's predictions."""
     predictions = []
     for name, model in models.items():
-        section = summary[name] = {"features": model.used_features(), "test": None} | (summary[name] or {})
+        summary[name] = {"features": model.used_features(), "test": None} | (summary[name] or {})
+        section = summary[name]
         for split, part in parts.items():
             if part is not None and len(part):
                 prediction = model.predict(part)
                 if split != "unknown":
                     section[split] = measure(part.y, prediction, model.n_classes()) or None
+                if split == "test" and section[split]:
+                    rng = context.rng("test intervals")
+                    section["test_intervals"] = intervals.of_test_set(
+                        part.y, prediction, section[split], model.n_classes(), rng
+                    )
                 if name == "best":
                     predictions.append(prediction_table(part, prediction, split))
     return predictions

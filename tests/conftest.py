@@ -3,6 +3,10 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+# As in the command, and before NumPy loads.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings

@@ -16,7 +16,7 @@ from gaforge.errors import InputError
 from gaforge.select import operators, select
 from gaforge.select.linear import LinearScorer
 from gaforge.simulate.tabular import regression
-from gaforge.stats.splits import consecutive_folds, grouped_folds
+from gaforge.stats.splits import consecutive_folds, make_folds
 
 
 def awkward(kind):
@@ -129,7 +129,7 @@ def test_any_estimator_and_scorer_on_any_number_of_workers():
 def test_grouped_folds_keep_groups_whole_and_are_used():
     rng = np.random.default_rng(0)
     groups = rng.permutation(np.arange(120) % 30)
-    folds = grouped_folds(groups % 2, groups, 5, rng)
+    folds = make_folds(groups % 2, groups, 5, rng)
     assert pd.crosstab(folds, groups % 2).to_numpy().tolist() == [[12, 12]] * 5
     assert (pd.Series(folds).groupby(groups).nunique() == 1).all()
     X, y = rng.normal(size=(30, 1))[groups], rng.normal(size=30)[groups]

@@ -5,7 +5,6 @@ import io
 import re
 import signal
 import sys
-import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,7 +16,8 @@ from gaforge.config import Config, load_config, make_config
 from gaforge.config.common import FILE_KEYS
 from gaforge.config.load import parse_assignments
 from gaforge.errors import InputError
-from gaforge.evolution.context import Context, Progress
+from gaforge.evolution.checkpoints import Checkpoints
+from gaforge.evolution.context import Context, Progress, Stop
 from gaforge.results.display import printable
 from gaforge.results.folder import OUTPUTS, claim
 from gaforge.results.outcome import Outcome
@@ -28,6 +28,7 @@ def execute(
     out: str | None,
     assignments: Sequence[str],
     force: bool,
+    resume: bool,
     quiet: bool,
     output_format: str,
     **keys: Any,
@@ -41,20 +42,27 @@ def execute(
     messages.show_from("warn" if quiet and general.log_level != "error" else general.log_level)
     inputs = [param or "", *(getattr(config.data, name) for name in FILE_KEYS)]
 
-    stop = threading.Event()
+    stop = Stop()
     with (
-        claim(out, _label(config), inputs, force, [_log_name(config)] if general.log_base else []) as destination,
+        claim(
+            out, _label(config), inputs, [_log_name(config)] if general.log_base else [], force=force, resume=resume
+        ) as destination,
         _stopping_gently(stop),
     ):
         if destination.table_only and config.resc.export:
             raise InputError(f"-o {out} writes the results table alone. Give -o a folder, for resampled.csv.")
         with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
-            context = replace(Context.of(config), stop=stop, watch=watch)
+            context = replace(
+                Context.of(config), stop=stop, checkpoints=Checkpoints(destination.workspace), watch=watch
+            )
             outcome = workflow.run(config, context)
         files = outcome.files()
         if general.log_base:
             files[_log_name(config)] = _log_text(outcome, destination.path)
         destination.save(files, outcome.streams)
+        destination.interrupted = outcome.summary["interrupted"]
+        if not destination.interrupted:
+            destination.forget_checkpoints()
 
     if output_format == "table" or not quiet:
         from gaforge.cli.view import closing_view
@@ -86,13 +94,13 @@ def _log_text(outcome: Outcome, folder: Path) -> str:
 
 
 @contextlib.contextmanager
-def _stopping_gently(stop: threading.Event) -> Iterator[None]:
+def _stopping_gently(stop: Stop) -> Iterator[None]:
     """The first signal ends the search after its current generation; a second ends the program."""
 
     def on_signal(*_: object) -> None:
         if stop.is_set():
             raise KeyboardInterrupt
-        stop.set()
+        stop.request()
 
     names = [getattr(signal, name) for name in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, name)]
     # Under nohup, SIGHUP is ignored and must stay so.

@@ -25,14 +25,14 @@ def _execute(task: str, options: dict[str, Any]) -> int:
 
 @click.command(epilog="Example: gaforge signature X.tsv --labels y.tsv --cv")
 @table_options
-@key_option("--algo", "general.algo", "The search.")
+@key_option("--algo", "general.algo", "stable (the default), ga, beam, sa, ils, aco, lasso or mcmc.")
 @key_option("--language", "general.language", "Any of bin,ter,ratio,pow2.")
 @key_option("--data-type", "general.data_type", "Any of raw,prev,log,zscore.")
 @key_option("--fit", "general.fit", "What the search maximises.")
 @run_options
 def signature(**options: Any) -> int:
     """Find a few features that, added or divided, separate cases from controls."""
-    return _execute("signature", options)
+    return _execute("signature", options | {"general__algo": options["general__algo"] or "stable"})
 
 
 @click.command(epilog="Example: gaforge select houses.csv --target price --fitness-function bic --cv")

@@ -1,6 +1,8 @@
 """The sections that every task reads: general, data and cv."""
 
-from typing import ClassVar, Literal
+from typing import Annotated, ClassVar, Literal
+
+from pydantic import Field
 
 from gaforge.config.section import (
     Alpha,
@@ -9,7 +11,6 @@ from gaforge.config.section import (
     IntervalMethod,
     Names,
     Percent,
-    Positive,
     Section,
     Share,
     Weight,
@@ -34,7 +35,11 @@ class General(Section):
     task: TaskName = key("signature", "What to build. A file without it is read as a Gpredomics file.")
     seed: int = key(4815162342, "Seed of every random choice.", ge=0, lt=2**64)
     thread_number: int = key(0, "Threads; 0 uses every core. Results do not depend on it.", ge=0, le=1024)
-    cv: bool = key(False, "Estimate performance on unseen samples by cross-validation. On for resc with a classifier.")
+    cv: bool = key(
+        False,
+        "Estimate performance on unseen samples by cross-validation. On for resc with a classifier, and when a cv key asks for it.",
+    )
+    scheduler: str = key("", "Address of a Dask scheduler that runs the folds, such as tcp://node1:8786.")
     log_level: Literal["trace", "debug", "info", "warn", "error"] = key("info", "Least serious message shown.")
     log_base: str = key("", "If set, messages are also kept in the run folder, in a file of this name.")
     log_suffix: str = key("log", "Extension of that file.", pattern=r"^[\w.-]*$")
@@ -43,14 +48,19 @@ class General(Section):
     save_exp: str = key("", "Name for the folder under runs/. Every run is saved, with or without it.")
     csv_report: bool = key(False, "Also write report.csv: one row each for the best model, the FBM and the jury.")
     gpu: bool = key(False, "Accepted for Gpredomics files; the run uses the CPU.")
-    algo: Literal["ga", "beam", "mcmc", "aco", "sa", "ils", "lasso"] = key("ga", "Signature: the search.")
+    algo: Literal["stable", "ga", "beam", "mcmc", "aco", "sa", "ils", "lasso"] = key(
+        "ga", "Signature: the search. `gaforge signature` defaults to stable."
+    )
     language: list[Language] = key(
         ["bin"], "Signature: kinds of formula. All four if the file names its task.", min_length=1
     )
     data_type: list[DataType] = key(
         ["raw"], "Signature: how values enter a formula. raw, prev and log if the file names its task.", min_length=1
     )
-    data_type_epsilon: Positive = key(1e-5, "Signature: ε, the detection limit of prev and log, and ratio's guard.")
+    data_type_epsilon: Annotated[float, Field(ge=1e-100, le=1e100)] | Literal["auto"] = key(
+        1e-5,
+        "Signature: ε, the detection limit of prev and log, and ratio's guard. auto, the default of stable, reads it from the data.",
+    )
     fit: ClassFit | RegressionFit = key("auc", "Signature: what the search maximises.")
     k_penalty: Weight = key(0.0, "Signature: fit lost per feature.")
     fr_penalty: Weight = key(0.0, "Signature: weight of the other rate when fit is sensitivity or specificity.")
@@ -103,12 +113,19 @@ class Data(Section):
     absent_features: Literal["refuse", "zero"] = key(
         "refuse", "Signature: zero treats features that Xtest lacks as undetected."
     )
+    normalize: bool | None = key(
+        None, "Signature: divide each sample by its total. Unset: only stable does, and only with counts."
+    )
     feature_selection_method: Literal["wilcoxon", "studentt", "bayesian_fisher"] = key(
         "wilcoxon", "Signature: test that preselects features and gives their direction."
     )
-    feature_minimal_prevalence_pct: Percent = key(10.0, "Signature: least share of non-zero values, in either class.")
+    feature_minimal_prevalence_pct: Percent = key(
+        10.0, "Signature: least share of non-zero values, in either class. 2 for stable."
+    )
     feature_minimal_feature_value: float = key(0.0, "Signature: least mean, in either class; 0 is no filter.")
-    feature_maximal_adj_pvalue: Share = key(0.5, "Signature: false discovery rate (Benjamini-Hochberg); 1 keeps all.")
+    feature_maximal_adj_pvalue: Share = key(
+        0.5, "Signature: false discovery rate (Benjamini-Hochberg); 1, the default of stable, keeps all."
+    )
     feature_fdr_strict: bool = key(False, "Signature: never relax that rate, even if under 10 features pass.")
     feature_minimal_log_abs_bayes_factor: Weight = key(2.0, "Signature: least |log10 B| for bayesian_fisher.")
     max_features_per_class: Count = key(0, "Signature: most preselected features per class; 0 keeps all.")
@@ -120,6 +137,13 @@ class Cv(Section):
     stratify_by: str = key("", "Sample annotation whose levels the holdout and the folds also balance.")
     group_by: str = key(
         "", "Column or annotation, such as the subject, whose samples are never split between training and testing."
+    )
+    leave_one_group_out: bool = key(False, "Make each group, such as a study or hospital, a fold of its own.")
+    permutations: int = key(
+        0, "Shuffles of the labels, each cross-validated, for a p-value of the whole procedure.", ge=0, le=100_000
+    )
+    baselines: bool = key(
+        False, "Also measure a lasso, a random forest and, for a signature, the sample annotations alone."
     )
     inner_folds: int = key(5, "Signature: folds inside the fit, used when overfit_penalty is set.", ge=0, le=1000)
     overfit_penalty: Weight = key(0.0, "Signature: weight of the gap between inner training and validation fit.")
@@ -133,4 +157,9 @@ class Cv(Section):
         return self.inner_folds if self.inner_folds > 1 else 5
 
 
+INCIDENTAL_KEYS = (
+    *("general.thread_number", "general.scheduler", "general.log_level", "general.log_base", "general.log_suffix"),
+    *("general.n_model_to_display", "general.display_colorful", "general.save_exp", "select.n_workers"),
+)
+"""No result depends on these."""
 FILE_KEYS = ("X", "y", "Xtest", "ytest", "feature_annotations", "sample_annotations")

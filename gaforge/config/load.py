@@ -24,6 +24,12 @@ TASK_DEFAULTS: dict[str, Any] = {
     "general.language": ["bin", "ter", "ratio", "pow2"],
     "general.data_type": ["raw", "prev", "log"],
 }
+# A test on all training samples would leak into the out-of-bag choices, and a fixed ε would tie the result to the units.
+STABLE_DEFAULTS: dict[str, Any] = {
+    "general.data_type_epsilon": "auto",
+    "data.feature_minimal_prevalence_pct": 2.0,
+    "data.feature_maximal_adj_pvalue": 1.0,
+}
 
 
 def load_config(path: str, overrides: Mapping[str, Any] | None = None) -> Config:
@@ -85,10 +91,10 @@ class _Draft:
                 self._add(section, name, value, last)
         if "general.task" in self.values:
             self.values = TASK_DEFAULTS | self.values
+        if folded(str(self.values.get("general.algo"))) == "stable":
+            self.values = STABLE_DEFAULTS | self.values
         config, invalid = self._validated()
-        if config.general.task == "resc":  # comparing classifiers is part of that task
-            config.general.cv = config.general.cv if "general.cv" in self.values else config.resc.classifier
-            config.cv.repeats = config.cv.repeats if "cv.repeats" in self.values else 2
+        self._imply_validation(config)
         for name, text in conflicts(config):
             # A rejected key has fallen back to its default, which may clash with a neighbour through no fault of that.
             if not any(other == name or other in text for other in invalid):
@@ -155,6 +161,14 @@ class _Draft:
             self._complain(self.places[f"{section}.{name}"], f"{section}.{name}", f"'{given}' is not valid. {advice}")
             del nested[section][name]
         return Config.model_validate(nested), {".".join(path) for path in errors}
+
+    def _imply_validation(self, config: Config) -> None:
+        cv, is_resc = config.cv, config.general.task == "resc"
+        asked = cv.repeats > 1 or cv.permutations > 0 or cv.baselines or cv.leave_one_group_out
+        if "general.cv" not in self.values:  # comparing classifiers is part of resc
+            config.general.cv = config.resc.classifier if is_resc else asked
+        if is_resc and "cv.repeats" not in self.values and not cv.leave_one_group_out:
+            cv.repeats = 2
 
     def _note_unread(self, config: Config) -> None:
         read = {f"{section}.{name}" for section, names in keys_of(config.general.task).items() for name in names}

@@ -16,7 +16,7 @@ _ORDERED = [
 
 def conflicts(config: Config) -> Iterator[Finding]:
     general, data = config.general, config.data
-    if general.algo not in ("ga", "beam"):
+    if general.algo not in ("ga", "beam", "stable"):
         yield "general.algo", f"{general.algo} is not available yet. Use ga or beam."
     if config.continuous_signature:
         yield "general.fit", "continuous outcomes are not available yet."
@@ -34,6 +34,13 @@ def conflicts(config: Config) -> Iterator[Finding]:
             "resc.classifier",
             "without a classifier nothing can be tested. Turn it on, or drop general.cv and the test set.",
         )
+    if config.cv.leave_one_group_out and not config.cv.group_by:
+        yield "cv.leave_one_group_out", "it needs groups. Name their column in cv.group_by."
+    if config.cv.leave_one_group_out and config.cv.repeats > 1:
+        yield "cv.repeats", "with cv.leave_one_group_out every repeat would have the same folds. Set it to 1."
+    for name in ("cv.permutations", "cv.baselines", "cv.leave_one_group_out"):
+        if config.value(name) and not general.cv:
+            yield name, "it needs cross-validation. Set general.cv to true."
     if config.resc.min_recall and config.resc.false_negative_cost:
         yield "resc.min_recall", "it and resc.false_negative_cost both set the threshold. Keep one."
     if general.task == "signature":
@@ -44,6 +51,12 @@ def _signature_conflicts(config: Config) -> Iterator[Finding]:
     general, ga = config.general, config.ga
     if general.threshold_ci_n_bootstrap and not general.threshold_ci_frac_bootstrap:
         yield "general.threshold_ci_frac_bootstrap", "a resample needs samples. Set it above 0."
+    if general.algo == "stable" and (config.voting.vote or config.cv.overfit_penalty):
+        name = "voting.vote" if config.voting.vote else "cv.overfit_penalty"
+        yield (
+            name,
+            "general.algo: stable builds its own jury and judges on out-of-bag samples. Turn this off, or use ga or beam.",
+        )
     if general.algo == "ga" and ga.random_sampling_pct and config.cv.overfit_penalty:
         yield "ga.random_sampling_pct", "it and cv.overfit_penalty both choose the samples of the fit. Set one to 0."
     if general.algo == "ga" and ga.select_elite_pct + ga.select_niche_pct + ga.select_random_pct >= 100:
@@ -55,6 +68,8 @@ def cautions(config: Config) -> Iterator[Finding]:
     general = config.general
     if general.gpu:
         yield "general.gpu", "gaforge runs on the CPU."
+    if general.scheduler and not general.cv:
+        yield "general.scheduler", "only the folds of a cross-validation go to a cluster, and general.cv is off."
     if general.task != "signature":
         return
     if general.fit in ("sensitivity", "specificity") and not general.fr_penalty:

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gaforge.config.common import Cv, Data, General, RegressionFit
 from gaforge.config.section import Section
-from gaforge.config.signature import Aco, Beam, Ga, Gpu, Ils, Importance, Lasso, Mcmc, Sa, Voting
+from gaforge.config.signature import Aco, Beam, Ga, Gpu, Ils, Importance, Lasso, Mcmc, Sa, Stable, Voting
 from gaforge.config.tabular import Partition, Resc, Select
 
 
@@ -14,6 +14,7 @@ class Config(Section):
     general: General = Field(default_factory=General)
     data: Data = Field(default_factory=Data)
     cv: Cv = Field(default_factory=Cv)
+    stable: Stable = Field(default_factory=Stable)
     ga: Ga = Field(default_factory=Ga)
     beam: Beam = Field(default_factory=Beam)
     sa: Sa = Field(default_factory=Sa)

@@ -55,6 +55,13 @@ class Beam(Section):
     max_nb_of_models: Count = key(10000, "Most combinations at a size, and most models returned; 0 is no limit.")
 
 
+class Stable(Section):
+    k_max: int = key(20, "Most features in the signature.", ge=1, le=200)
+    resamples: int = key(15, "Resamples, each without a fifth of the samples.", ge=2, le=1000)
+    searches: int = key(40, "Short searches per resample; each gives the jury an expert.", ge=1, le=1000)
+    search_size: int = key(10, "Most features in an expert.", ge=2, le=100)
+
+
 class Importance(Section):
     renamed: ClassVar = {"n_permutations_oob": "n_permutations_mda"}
 

@@ -9,11 +9,11 @@ from gaforge.config.load import make_config
 from gaforge.config.schema import fields_of
 from gaforge.config.section import choices_of
 
-_EXAMPLE_FILES = {"signature": {"data.X": "X.tsv", "data.y": "y.tsv"}}
+_EXAMPLE_FILES = {"signature": {"data.X": "X.tsv", "data.y": "y.tsv", "general.algo": "stable"}}
 _MAIN_KEYS = {
     "signature": (
-        *("general.algo", "general.language", "general.data_type", "general.k_penalty"),
-        *("data.y", "data.positive_class", "ga.k_max"),
+        *("general.algo", "general.language", "general.data_type"),
+        *("data.y", "data.positive_class", "stable.k_max"),
     ),
     "resc": (
         "data.target",
@@ -54,7 +54,7 @@ def spelled(value: Any) -> str:
 
 def template(task: str, every_key: bool = False) -> str:
     files = _EXAMPLE_FILES.get(task, {"data.X": "data.csv"})
-    config = make_config({"general.task": task, "general.seed": 42} | files)
+    config = make_config({"general.task": task, "general.seed": 42, "general.cv": True} | files)
     lines = [f"# Run with: gaforge run FILE. `gaforge init {task} --all` lists every key."]
     for section, values in config.plain().items():
         names = [name for name in values if every_key or f"{section}.{name}" in (*_ALWAYS, *_MAIN_KEYS[task])]

@@ -1,14 +1,16 @@
-"""What a search gets from its surroundings: random streams, threads, a watcher and a stop signal."""
+"""What a search gets from its surroundings: random streams, threads, a watcher, a stop signal and checkpoints."""
 
+import contextlib
 import threading
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from gaforge.config import Config
+from gaforge.evolution.checkpoints import Checkpoints
 from gaforge.parallel import usable_cores
 
 
@@ -19,13 +21,41 @@ class Progress(NamedTuple):
     note: str = ""
 
 
+class Abandoned(BaseException):
+    """Ends work of which a part is worth nothing."""
+
+
+class Stop(threading.Event):
+    """A search sees it between generations, and returns its best so far."""
+
+    _at_once = False
+
+    def request(self) -> None:
+        """From a signal handler."""
+        self.set()
+        if self._at_once:
+            raise Abandoned
+
+    @contextlib.contextmanager
+    def at_once(self) -> Iterator[None]:
+        """Inside this block a request raises `Abandoned`."""
+        self._at_once = True
+        try:
+            if self.is_set():
+                raise Abandoned
+            yield
+        finally:
+            self._at_once = False
+
+
 @dataclass(frozen=True)
 class Context:
     seed: int = 0
     threads: int = 1
     path: tuple[str | int, ...] = ()
     """Names the job, and so its random streams."""
-    stop: threading.Event = field(default_factory=threading.Event)
+    stop: Stop = field(default_factory=Stop)
+    checkpoints: Checkpoints | None = None
     watch: Callable[[Progress], None] | None = None
     nested: bool = False
     """Whether the job runs beside others, and so must start no workers of its own."""

@@ -1,14 +1,19 @@
 """The one generation loop."""
 
-from collections.abc import Hashable
+import logging
+import time
 from dataclasses import dataclass, field
 from typing import Any, Generic, Protocol, TypeVar
 
 from numpy.random import Generator
 
+from gaforge.evolution.checkpoints import flattened, restored
 from gaforge.evolution.context import Context
 
+log = logging.getLogger(__name__)
+
 State = TypeVar("State")
+_CHECKPOINT_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class Standing:
     """Candidates scored so far."""
     details: dict[str, Any] = field(default_factory=dict)
     """Further columns of history.csv; `k` is also shown as progress."""
-    leader: Hashable = None
+    leader: float | None = None
     """Identifies the best individual, where its fit alone does not."""
 
 
@@ -59,10 +64,18 @@ class Evolved(Generic[State]):
 
 
 def evolve(search: Search[State], stopping: Stopping, context: Context, stage: str = "Generation") -> Evolved[State]:
-    state = search.start(context.rng("generation", 0))
+    state, name = search.start(context.rng("generation", 0)), f"search {context.path}"
     history: list[dict[str, Any]] = []
     leader, idle = None, 0
+    if context.checkpoints and (stored := context.checkpoints.load(name)):
+        (history, leader, idle), state = stored[0], restored(state, stored[1])
+        log.info(f"Resuming a search at generation {len(history):,}.")
+    due = time.monotonic() + _CHECKPOINT_SECONDS
     while True:
+        if context.checkpoints and (context.stop.is_set() or time.monotonic() > due):
+            before = time.monotonic()
+            context.checkpoints.save(name, (history, leader, idle), flattened(state))
+            due = time.monotonic() + max(_CHECKPOINT_SECONDS, 30 * (time.monotonic() - before))
         generation, standing = len(history), search.standing(state)
         current = standing.best_fit if standing.leader is None else standing.leader
         leader, idle = current, idle + 1 if current == leader else 0

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from gaforge.arrays import Array
+from gaforge.config import Config
 from gaforge.config.tabular import Resc
 from gaforge.evolution.context import Context
 from gaforge.parallel import map_threads
@@ -15,7 +16,7 @@ from gaforge.resc.network import Network, train, training_draws
 from gaforge.resc.overlap import balanced_size, weighted_set
 from gaforge.resc.pairs import Pairs
 from gaforge.stats.logistic import logistic_fit, sigmoid
-from gaforge.stats.splits import stratified_folds
+from gaforge.stats.splits import make_folds, most_folds
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.encoding import Encoder
 
@@ -30,13 +31,22 @@ class Trainer:
     X: Array
     rare: Array
     rare_class: int
+    groups: Array | None
     settings: Resc
     context: Context
 
     @classmethod
-    def of(cls, data: Dataset, rare_class: int, settings: Resc, context: Context) -> "Trainer":
+    def of(cls, data: Dataset, rare_class: int, config: Config, context: Context) -> "Trainer":
         encoder = Encoder.learn(data, "robust")
-        return cls(encoder, encoder.transform(data), data.y == rare_class, rare_class, settings, context)
+        return cls(
+            encoder,
+            encoder.transform(data),
+            data.y == rare_class,
+            rare_class,
+            data.groups(config.cv.group_by),
+            config.resc,
+            context,
+        )
 
     def on_pairs(self, pairs: Pairs, name: str) -> RareClassifier:
         network = self._pair_network(pairs, 0.0, self.context.rng("network", name))
@@ -48,7 +58,8 @@ class Trainer:
         Plain pairs give a smooth, cautious boundary. Every other network also sees rows paired with themselves, as
         they are at prediction time, and follows the boundary closely. The left-out rows tell which suits the data.
         """
-        count = min(_FOLDS, int(self.rare.sum()))
+        groups = self.groups if most_folds(self.rare, self.groups) > 1 else None
+        count = min(_FOLDS, most_folds(self.rare, groups))
         per_kind = count * max(1, round(self.settings.ensemble_size / (2 * count)))
         weights = np.zeros(len(self.X))
         weights[~self.rare] = purity
@@ -56,7 +67,7 @@ class Trainer:
         def member(job: tuple[int, int]) -> tuple[Network, Array]:
             kind, number = job
             left_out = (
-                stratified_folds(self.rare, count, self.context.rng("members", number // count)) == number % count
+                make_folds(self.rare, groups, count, self.context.rng("members", number // count)) == number % count
             )
             rng = self.context.rng("member", *job)
             minority, majority = (np.flatnonzero(side & ~left_out) for side in (self.rare, ~self.rare))

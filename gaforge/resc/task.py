@@ -89,7 +89,7 @@ class FittedResampling(Fitted):
         self.overlap = Overlap(self.X[self.minority], self.X[self.majority], context.threads)
         self.models = {}
         if self.settings.classifier:
-            self.trainer = Trainer.of(train, self.rare_class, self.settings, context)
+            self.trainer = Trainer.of(train, self.rare_class, config, context)
             single = self.settings.model == "single"
             self.models["best"] = (
                 self._on_set(next(iter(self.choices))) if single else self.trainer.ensemble(self.overlap.purity)
@@ -127,7 +127,11 @@ class FittedResampling(Fitted):
             for (method, choice), found in zip(self.choices.items(), measures, strict=True)
         ]
         compared = {"saved_model" if name == "best" else name: figures for name, figures in compared.items()}
-        records += [{"method": name} | compared[name] for name in ("saved_model", *BASELINES) if name in compared]
+        records += [
+            {"method": name} | compared[name]
+            for name in ("saved_model", *BASELINES, "lasso", "random_forest")
+            if name in compared
+        ]
         results = from_records({"rank": rank} | record for rank, record in enumerate(records, 1))
         leader = next(iter(self.choices))
         best = {name: records[0][name] for name in ("fit", "method", "overlap")} | {"k": self.overlap.size}

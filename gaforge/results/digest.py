@@ -29,18 +29,40 @@ def class_name(summary: Summary, config: Config, code: int) -> str:
 
 def verdict(summary: Summary) -> list[str]:
     """What is known about performance on unseen samples."""
-    lines = []
-    if cv := summary["cv"]:
-        metric = next(iter(cv))
-        lines.append(f"Out-of-fold {metric_name(metric)} {shown(cv[metric])}, the mean over the held-out folds.")
-    if test := summary["best"]["test"]:
-        metric = next(iter(test))
-        lines.append(f"Test {metric_name(metric)} {shown(test[metric])}, on {summary['n_test']:,} held-out samples.")
-    if summary["best"]["train"] is None:
+    best, lines = summary["best"], []
+    if best["train"] is None:
         return ["No classifier was trained. A low overlap alone does not make a better one."]
+    if summary["cv"]:
+        folds = f"{summary['cv_repeats']} × " * (summary["cv_repeats"] > 1) + f"{summary['cv_folds']} held-out folds"
+        lines += _estimate("Out-of-fold", summary["cv"], summary["cv_intervals"], f"the mean of {folds}", summary)
+    if best["test"]:
+        lines += _estimate(
+            "Test", best["test"], best["test_intervals"], f"on {summary['n_test']:,} held-out samples", summary
+        )
+    if test := summary.get("permutation"):
+        ending = "." if test["p_value"] <= 0.05 else ": by this test the result cannot be told from chance."
+        lines.append(
+            f"Permutation test: p = {test['p_value']:.3g} over {len(test['shuffled']):,} shuffles of the labels{ending}"
+        )
     return lines + _winning_baselines(summary) or [
         "No held-out estimate: training figures overstate performance. Add --cv to get one."
     ]
+
+
+def _estimate(
+    kind: str, metrics: dict[str, float], intervals: dict[str, Any], basis: str, summary: Summary
+) -> list[str]:
+    metric = next(iter(metrics))
+    if metric not in intervals:
+        return [f"{kind} {metric_name(metric)} {shown(metrics[metric])}, {basis}."]
+    low, high = intervals[metric]
+    lines = [
+        f"{kind} {metric_name(metric)} {shown(metrics[metric])} (95% interval {shown(low)} to {shown(high)}), {basis}."
+    ]
+    chance = {"auc": 0.5, "r2": 0.0, "accuracy": summary["commonest_class_share"]}.get(metric)
+    if chance is not None and low <= chance:
+        lines.append(f"That cannot be told from chance: guessing would give {chance:.2g}.")
+    return lines
 
 
 def _winning_baselines(summary: Summary) -> list[str]:
@@ -53,6 +75,11 @@ def _winning_baselines(summary: Summary) -> list[str]:
             name = max(rivals, key=rivals.__getitem__)
             figures = f"{shown(rivals[name])} against {shown(ours[metric])}"
             lines.append(f"A baseline wins on {metric_name(metric)}: {name.replace('_', ' ')}, {figures}.")
+    if "annotations" in baselines and (metric := next(iter(ours))) in baselines["annotations"]:
+        figure = shown(baselines["annotations"][metric])
+        lines.append(
+            f"The sample annotations alone give {metric_name(metric)} {figure}. Above chance, they may confound the signature."
+        )
     return lines
 
 
@@ -118,6 +145,11 @@ def metric_grid(summary: Summary) -> Grid:
     best, jury = summary["best"], summary["jury"] or {}
     columns = {"out-of-fold": summary["cv"], "test": best["test"], "train": best["train"]}
     columns |= {"jury out-of-fold": jury.get("cv"), "jury test": jury.get("test"), "jury train": jury.get("train")}
+    columns |= {
+        name.replace("_", " "): figures
+        for name, figures in summary["baselines"].items()
+        if name not in summary.get("comparison", ())
+    }
     columns = {title: metrics for title, metrics in columns.items() if metrics}
     metrics = [name for name in _SHOWN_METRICS if any(name in found for found in columns.values())]
     rows = [[metric_name(name), *(shown(found.get(name)) for found in columns.values())] for name in metrics]
@@ -151,6 +183,16 @@ def notes(summary: Summary, config: Config) -> list[str]:
     if jury := summary["jury"]:
         lines.append(
             f"Jury: {jury['size']:,} experts on {len(jury['features']):,} features; use it with predict --model jury."
+        )
+    if frequencies := summary["best"].get("selection_frequency"):
+        ordered = sorted(frequencies.items(), key=lambda item: -item[1])
+        lines.append(
+            f"Chosen in this share of the resamples: {listing((f'{shown(name)} {share:.0%}' for name, share in ordered), 20)}."
+        )
+    if (stability := summary.get("stability")) and stability["index"] is not None:
+        lines.append(
+            f"Feature stability across folds: {stability['index']:.2f} (1 is identical, 0 random); "
+            f"{stability['in_every_fold']} features are in every fold's model."
         )
     if merge := summary.get("cv_fbm"):
         lines.append(f"The folds' FBMs merge into {merge['size']:,} models; their figures in cv_fbm.csv are in-sample.")

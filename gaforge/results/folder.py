@@ -29,6 +29,7 @@ OUTPUTS = (
     "importance.csv",
     "report.csv",
     "reduced.csv",
+    "stability.csv",
     "centroids.csv",
     "resampled.csv",
 )
@@ -38,8 +39,22 @@ OUTPUTS = (
 @dataclass
 class Destination:
     path: Path
-    workspace: Path
-    """Exists, and is locked, while the run is unfinished."""
+    interrupted: bool = False
+
+    @property
+    def workspace(self) -> Path:
+        """Holds the lock and the checkpoints while the run is unfinished."""
+        return self.path.with_name(f".{self.path.name}.unfinished") if self.table_only else self.path / ".unfinished"
+
+    def forget_checkpoints(self) -> None:
+        for checkpoint in self.workspace.glob("*.npz"):
+            checkpoint.unlink()
+
+    def tidy(self) -> None:
+        """The workspace stays only if there is something to resume, or results that a resumed run may replace."""
+        saved = {path.stem for path in self.workspace.glob("*.npz")}
+        if not (saved - {"fingerprint"} or (saved and self.interrupted)):
+            shutil.rmtree(self.workspace, ignore_errors=True)
 
     @property
     def table_only(self) -> bool:
@@ -68,18 +83,16 @@ def _manifest(folder: Path) -> list[str]:
 
 @contextlib.contextmanager
 def claim(
-    out: str | None, label: str, inputs: Sequence[str], force: bool, further_files: Sequence[str]
+    out: str | None, label: str, inputs: Sequence[str], further_files: Sequence[str], *, force: bool, resume: bool
 ) -> Iterator[Destination]:
+    if resume and not out:
+        raise InputError("--resume needs the folder of the unfinished run. Name it with -o.")
     path = Path(out or "runs")
     with contextlib.ExitStack() as cleanup:
         try:
-            if not out:
-                path = _new_folder(label)
-            table_only = path.suffix.lower() == ".csv"
-            destination = Destination(
-                path, path.with_name(f".{path.name}.unfinished") if table_only else path / ".unfinished"
-            )
-            if not table_only and (not out or not path.exists()):
+            path = path if out else _new_folder(label)
+            destination = Destination(path)
+            if not destination.table_only and (not out or not path.exists()):
                 cleanup.callback(_remove_if_empty, path)
             destination.workspace.mkdir(parents=True, exist_ok=True)
             cleanup.enter_context(_locked(destination))
@@ -87,9 +100,14 @@ def claim(
             raise InputError(
                 f"Results cannot be written to {path}: {error.strerror}. Choose another place with -o."
             ) from None
-        cleanup.callback(shutil.rmtree, destination.workspace, ignore_errors=True)
-        targets = [path] if table_only else [path / name for name in (*OUTPUTS, *further_files)]
-        _refuse_overwriting(targets, inputs, force)
+        cleanup.callback(destination.tidy)
+        unfinished = any(destination.workspace.glob("*.npz"))
+        if unfinished and not (resume or force):
+            raise InputError(f"{path} holds an unfinished run. Go on with --resume, or start anew with --force.")
+        targets = [path] if destination.table_only else [path / name for name in (*OUTPUTS, *further_files)]
+        _refuse_overwriting(targets, inputs, force or (resume and unfinished))
+        if force and not resume:
+            destination.forget_checkpoints()
         yield destination
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.config.tabular import Select
 from gaforge.errors import InputError, suggestion
-from gaforge.parallel import map_processes
+from gaforge.parallel import Workers
 from gaforge.tables.numbers import parse_number
 
 # Name -> its class within scikit-learn, and whether its columns are standardised first.
@@ -115,7 +115,7 @@ class EstimatorScorer:
         """−infinity for a subset on which the estimator fails."""
         shares = [masks[start :: self.workers] for start in range(min(self.workers, len(masks)))]
         scores, failures = np.empty(len(masks)), []
-        for start, found in enumerate(map_processes(self._score_all, shares, self.workers)):
+        for start, found in Workers(self.workers, processes=True).as_finished(EstimatorScorer._score_all, self, shares):
             scores[start :: self.workers] = [-math.inf if isinstance(score, str) else score for score in found]
             failures += [score for score in found if isinstance(score, str)]
         self.has_worked |= len(failures) < len(masks)

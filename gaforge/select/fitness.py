@@ -12,7 +12,7 @@ from gaforge.evolution.context import Context
 from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded
 from gaforge.select.linear import LinearScorer, least_squares
 from gaforge.select.model import LinearModel, Refitted, model_of
-from gaforge.stats.splits import consecutive_folds, grouped_folds, stratified_folds
+from gaforge.stats.splits import consecutive_folds, make_folds
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.encoding import Encoder
 
@@ -74,16 +74,11 @@ class Fitness:
 
 def _folds(train: Dataset, config: Config, context: Context) -> Array:
     count, rng = config.select.folds, context.rng("fitness folds")
-    strata = train.codes if train.classes else np.zeros(len(train), np.int64)
-    if config.cv.group_by:
-        groups = train.annotation_codes(config.cv.group_by, "cv.group_by")
-        if groups.max() < 1:
-            raise InputError(
-                "cv.group_by leaves one group to train on, and selection needs two or more to score subsets."
-            )
-        return grouped_folds(strata, groups, min(count, groups.max() + 1), rng)
-    if config.select.shuffle:
-        return stratified_folds(strata, count, rng)
+    strata, groups = train.strata, train.groups(config.cv.group_by)
+    if groups is not None and groups.max() < 1:
+        raise InputError("cv.group_by leaves one group to train on, and selection needs two or more to score subsets.")
+    if groups is not None or config.select.shuffle:
+        return np.unique(make_folds(strata, groups, count, rng), return_inverse=True)[1]
     if not train.classes:
         return consecutive_folds(len(train), count)
     from sklearn.model_selection import StratifiedKFold

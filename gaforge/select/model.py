@@ -8,7 +8,7 @@ from pydantic import PrivateAttr, model_validator
 from gaforge.arrays import Array
 from gaforge.errors import InputError
 from gaforge.protocol import Model
-from gaforge.stats.metrics import Prediction, from_probabilities, softmax
+from gaforge.stats.metrics import Prediction, from_estimator, from_probabilities, softmax
 from gaforge.stored import expect
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.encoding import Encoder
@@ -55,14 +55,7 @@ class UnsavedModel(Refitted):
     def predict(self, data: Dataset) -> Prediction:
         if self._fitted is None:
             raise InputError(f"A {self.estimator} cannot be saved as plain data. Fit one on the run's reduced.csv.")
-        X = self.encoder.transform(data)
-        value = np.asarray(self._fitted.predict(X), dtype=float)
-        if self.classes and hasattr(self._fitted, "predict_proba"):
-            probabilities = np.zeros((len(X), self.classes))
-            probabilities[:, self._fitted.classes_] = self._fitted.predict_proba(X)
-            return from_probabilities(probabilities)
-        graded = self.classes == 2 and hasattr(self._fitted, "decision_function")
-        return Prediction(self._fitted.decision_function(X) if graded else value, value)
+        return from_estimator(self._fitted, self.encoder.transform(data), self.classes)
 
 
 def model_of(fitted: Any, encoder: Encoder, classes: int | None) -> Refitted:

@@ -10,6 +10,7 @@ from gaforge.arrays import Array
 from gaforge.config.common import General
 from gaforge.signature.rejection import draw_resamples, interval
 from gaforge.signature.separation import Objective, objective_at, sort_classes, sorted_auc, sorted_thresholds
+from gaforge.stats.logistic import logistic_fit, sigmoid
 
 
 class Cuts(NamedTuple):
@@ -85,6 +86,16 @@ class ClassMeasure:
             return Cuts(threshold, *np.full((2, len(scores)), np.nan))
         alpha = self.settings.threshold_ci_alpha
         return Cuts(threshold, *interval(scores, self.n0, threshold, self.resamples, self.objective, alpha))
+
+    def calibration(self, scores: Array) -> tuple[float, float, float]:
+        """Slope and intercept that turn scores into logits, and the threshold on the probability."""
+        slopes, intercept = logistic_fit(scores[:, None], self.y, 1.0)
+        # Without signal the slope may come out negative; the scores then only order the samples.
+        slope = max(float(slopes[0]), 1e-6)
+        intercept += float((slopes[0] - slope) * scores.mean())
+        if self.settings.fit == "auc":  # the base rate maximises Youden's index, and is steadier than a search
+            return slope, intercept, float(self.y.mean())
+        return slope, intercept, float(self._thresholds(sigmoid(slope * scores + intercept)[None])[0][0])
 
     def penalty(self, scores: Array) -> Array | float:
         """What the rule itself costs: lopsided errors and rejected samples."""

@@ -13,7 +13,7 @@ from gaforge.protocol import Model
 from gaforge.signature.measures import Cuts, decide
 from gaforge.signature.pool import Pool, filled
 from gaforge.signature.population import LANGUAGES, PAD, Models, pack
-from gaforge.signature.scores import score, transform
+from gaforge.signature.scores import Values, score, transform
 from gaforge.stats.metrics import Prediction
 from gaforge.stored import Stored, expect
 from gaforge.tables.dataset import Dataset
@@ -73,6 +73,9 @@ class Panel(Stored):
 
     def per_sample(self, data: Dataset, reduce: Callable[[Array], Array]) -> Array:
         """`reduce` turns scores, formulas x samples, into a value per sample."""
+        return self.per_block(data, lambda models, values: reduce(score(models, values, self.epsilon)))
+
+    def per_block(self, data: Dataset, work: Callable[[Models, Values], Array]) -> Array:
         data_types = [name for name in get_args(DataType) if any(f.data_type == name for f in self.formulas)]
         cells = filled(data.X[:, positions(self.features, data.features)], np.array(self.fill))
         if "log" in data_types:
@@ -89,7 +92,7 @@ class Panel(Stored):
         blocks = (
             transform(cells[start : start + _BLOCK].T, data_types, *learned) for start in range(0, len(cells), _BLOCK)
         )
-        return np.concatenate([reduce(score(models, values, self.epsilon)) for values in blocks])
+        return np.concatenate([work(models, values) for values in blocks])
 
     @property
     def cuts(self) -> Cuts:

@@ -42,7 +42,7 @@ class Pool:
             chosen,
             [train.features[column] for column in columns],
             list(general.data_type),
-            general.data_type_epsilon,
+            detection_limit(train.X, columns) if general.data_type_epsilon == "auto" else general.data_type_epsilon,
             fill[columns],
             centre,
             np.maximum(spread, 1e-150),
@@ -55,6 +55,13 @@ class Pool:
         columns = np.maximum(positions(self.names, data.features), 0)
         cells = filled(data.X.T[np.ix_(columns, rows)].T, self.fill).T
         return transform(cells, self.data_types, self.epsilon, self.centre, self.spread)
+
+
+def detection_limit(X: Array, columns: Array) -> float:
+    """A tenth of the lowest values that occur, to one digit. It follows the table's units."""
+    cells = X[:, columns[:: 1 + X.shape[0] * len(columns) // 2_000_000]]
+    lowest = np.quantile(cells[cells > 0], 0.02) if (cells > 0).any() else 1.0
+    return max(float(f"{lowest * 0.1000001:.0e}"), 1e-100)
 
 
 def filled(X: Array, fill: Array) -> Array:

@@ -16,7 +16,7 @@ from gaforge.signature.measures import ClassMeasure, Cuts
 from gaforge.signature.pool import Pool
 from gaforge.signature.population import Models
 from gaforge.signature.scores import Values, score
-from gaforge.stats.splits import stratified_folds
+from gaforge.stats.splits import make_folds, most_folds
 from gaforge.tables.dataset import Dataset
 
 Result = TypeVar("Result")
@@ -31,6 +31,7 @@ class Scorer:
     measure: ClassMeasure
     config: Config
     threads: int
+    groups: Array | None = None
     inner_folds: tuple[tuple[Array, Array], ...] = ()
     """Training and validation samples of each, where overfitting is penalised."""
 
@@ -39,6 +40,8 @@ class Scorer:
         rows = _by_target(train)
         measure = ClassMeasure(train.y[rows], config.general, int(context.rng("resamples").integers(2**63)))
         scorer = cls(pool, pool.values(train, rows), measure, config, context.threads)
+        if (groups := train.groups(config.cv.group_by)) is not None:
+            scorer = replace(scorer, groups=groups[rows])
         return scorer.with_inner_folds(context.rng("inner folds", 0))
 
     def on(self, data: Dataset) -> "Scorer":
@@ -51,15 +54,22 @@ class Scorer:
     def with_pool(self, train: Dataset, pool: Pool) -> "Scorer":
         return replace(self, pool=pool, values=pool.values(train, _by_target(train)))
 
+    @property
+    def most_folds(self) -> int:
+        return most_folds(self.measure.strata, self.groups)
+
+    def folds(self, count: int, rng: Generator) -> Array:
+        return make_folds(self.measure.strata, self.groups, count, rng)
+
     def with_inner_folds(self, rng: Generator) -> "Scorer":
         if not self.config.cv.overfit_penalty:
             return self
-        count, strata = self.config.cv.inner_fold_count, self.measure.strata
-        if (scarcest := np.unique(strata, return_counts=True)[1].min()) < count:
+        count = self.config.cv.inner_fold_count
+        if self.most_folds < count:
             raise InputError(
-                f"{count} inner folds need as many samples of each class, and one has {scarcest}. Lower cv.inner_folds."
+                f"{count} inner folds need as many samples, or groups, of each class, and one has {self.most_folds}. Lower cv.inner_folds."
             )
-        folds = stratified_folds(strata, count, rng)
+        folds = self.folds(count, rng)
         return replace(
             self, inner_folds=tuple((np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in range(count))
         )
@@ -77,14 +87,18 @@ class Scorer:
     def in_chunks(self, work: Callable[[slice], Result], count: int) -> list[Result]:
         return map_slices(work, count, max(_CHUNK_CELLS // self.n_samples, 16), self.threads)
 
-    def fitness(self, models: Models, scores: Array) -> Array:
-        """May reorder `scores`."""
+    def structure_penalty(self, models: Models) -> Array:
         general = self.config.general
-        penalty = self.measure.penalty(scores) + general.k_penalty * models.k
+        penalty = general.k_penalty * models.k
         if general.user_penalties_weight and self.pool.penalty.any():
             sizes = np.abs(models.coefficients)
             costs = self.pool.penalty.take(models.features, mode="clip")
             penalty += general.user_penalties_weight * (sizes * costs).sum(axis=1) / sizes.sum(axis=1)
+        return penalty
+
+    def fitness(self, models: Models, scores: Array) -> Array:
+        """May reorder `scores`."""
+        penalty = self.measure.penalty(scores) + self.structure_penalty(models)
         return (self._inner_fit(scores) if self.inner_folds else self.measure.raw_fit(scores)) - penalty
 
     def _inner_fit(self, scores: Array) -> Array:

@@ -5,6 +5,8 @@ from typing import Any
 import numpy as np
 
 from gaforge.arrays import Array, Columns
+from gaforge.protocol import Model
+from gaforge.signature.committee import Committee
 from gaforge.signature.formula import formulas
 from gaforge.signature.measures import decide
 from gaforge.signature.population import LANGUAGES, Models
@@ -21,8 +23,7 @@ def model_table(models: Models, scorer: Scorer, on_test: Scorer | None) -> Colum
         "fit": models.fit,
         "n_samples": np.full(len(models), scorer.n_samples),
         "k": models.k,
-        "language": np.array(LANGUAGES)[models.language],
-        "data_type": np.array(scorer.pool.data_types)[models.data_type],
+        **_niche_columns(models, scorer),
         "threshold": cuts.threshold,
         **zone,
         "train_auc": scorer.per_model(models, scorer.measure.headline),
@@ -31,7 +32,25 @@ def model_table(models: Models, scorer: Scorer, on_test: Scorer | None) -> Colum
     }
 
 
-def feature_table(scorer: Scorer, members: Models) -> Columns:
+def expert_table(jury: Model, experts: Models, scorer: Scorer, on_test: Scorer | None) -> Columns:
+    if not isinstance(jury, Committee):
+        return model_table(experts, scorer, on_test)
+    return {
+        "weight": jury.weights,
+        "k": experts.k,
+        **_niche_columns(experts, scorer),
+        "formula": formulas(experts, scorer.pool),
+    }
+
+
+def _niche_columns(models: Models, scorer: Scorer) -> Columns:
+    return {
+        "language": np.array(LANGUAGES)[models.language],
+        "data_type": np.array(scorer.pool.data_types)[models.data_type],
+    }
+
+
+def feature_table(scorer: Scorer, members: Models, further: dict[str, Array]) -> Columns:
     """A row per preselected feature, the FBM's commonest first."""
     pool, chosen = scorer.pool, scorer.pool.chosen
     usage = members.usage(len(pool))
@@ -41,6 +60,7 @@ def feature_table(scorer: Scorer, members: Models) -> Columns:
         "feature": [pool.names[place] for place in order],
         "fbm_prevalence": usage[order] / len(members),
         "in_best": members.take(slice(1)).usage(len(pool))[order],
+        **{name: values[order] for name, values in further.items()},
         "direction": chosen.direction[order],
         "log10_bayes_factor" if by_bayes else "p_value": np.abs(chosen.significance[order]),
     }

@@ -12,6 +12,7 @@ from gaforge.config import Config
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.protocol import Description, Fitted, Folds, Model
+from gaforge.signature.committee import Committee
 from gaforge.signature.family import family_of, merged, portable
 from gaforge.signature.importance import Losses, importance_table, measure_losses
 from gaforge.signature.jury import Jury, assemble
@@ -21,7 +22,7 @@ from gaforge.signature.population import Models
 from gaforge.signature.preselection import preselect
 from gaforge.signature.ranking import ranked
 from gaforge.signature.scorer import Scorer
-from gaforge.signature.tables import family_means, feature_table, model_table
+from gaforge.signature.tables import expert_table, family_means, feature_table, model_table
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.labels import TargetKind
 
@@ -33,7 +34,7 @@ def target_kind(config: Config) -> TargetKind:
 
 
 def load_model(plain: Any) -> Model:
-    return TypeAdapter(Annotated[Signature | Jury, Field(discriminator="kind")]).validate_python(plain)
+    return TypeAdapter(Annotated[Signature | Jury | Committee, Field(discriminator="kind")]).validate_python(plain)
 
 
 def check(train: Dataset, test: Dataset | None, config: Config) -> None:
@@ -60,7 +61,11 @@ class FittedSignature(Fitted):
         best = self.found.models.take(slice(1))
         self.models = {"best": Signature(panel=Panel.of(best, scorer.cuts(best), scorer.pool))}
         self.experts: Models | None = None
-        if self.config.voting.vote and (jury := assemble(self.found.models, scorer, context.rng("pruning"))):
+        self.holds_gil = self.config.general.algo not in ("ga", "beam")
+        jury = (
+            assemble(self.found.models, scorer, context.rng("pruning")) if self.config.voting.vote else self.found.jury
+        )
+        if jury:
             self.models["jury"], self.experts = jury
 
     def fold_share(self, held_out: Dataset) -> dict[str, Any]:
@@ -76,7 +81,10 @@ class FittedSignature(Fitted):
         shares = folds.shares
         scorer, config, on_test = self.scorer, self.config, self._scorer_on(test)
         members = self._family(self.found.models, scorer)
-        results, features = model_table(self.found.models, scorer, on_test), feature_table(scorer, members)
+        results, features = (
+            model_table(self.found.models, scorer, on_test),
+            feature_table(scorer, members, self.found.feature_columns),
+        )
         prevalence = dict(zip(features["feature"], features["fbm_prevalence"].tolist(), strict=True))
         tables = {"features.csv": features}
         summary: dict[str, Any] = {
@@ -96,7 +104,10 @@ class FittedSignature(Fitted):
         if self.experts is not None:
             jury = self.models["jury"].model_dump(include={"method", "threshold", "window"})
             summary["jury"] = {"size": len(self.experts)} | jury
-            tables["jury.csv"] = model_table(self.experts, scorer, on_test)
+            tables["jury.csv"] = expert_table(self.models["jury"], self.experts, scorer, on_test)
+        if "selection_frequency" in features:
+            frequencies = zip(features["feature"], features["selection_frequency"], features["in_best"], strict=True)
+            summary["best"]["selection_frequency"] = {name: share for name, share, used in frequencies if used}
         if shares:
             models, whole = merged([share["family"] for share in shares], self.train, self.fill, scorer)
             tables["cv_fbm.csv"] = model_table(models, whole, whole.on(test) if test and on_test else None)

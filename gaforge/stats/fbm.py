@@ -10,7 +10,7 @@ from gaforge.arrays import Array
 TOP_SHARE = 0.05
 
 
-def lower_bound(p: float, n: int, alpha: float, method: str) -> float:
+def lower_bound(p: float, n: float, alpha: float, method: str) -> float:
     """Lower end of the two-sided 1 − alpha interval of a binomial proportion."""
     z = -NormalDist().inv_cdf(max(alpha / 2, 1e-300))
     if method == "clopper_pearson":

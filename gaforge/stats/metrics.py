@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -138,3 +139,15 @@ def softmax(logits: Array) -> Array:
 def from_probabilities(probabilities: Array) -> Prediction:
     score = probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities.max(axis=1)
     return Prediction(score, probabilities.argmax(axis=1).astype(float), probabilities)
+
+
+def from_estimator(fitted: Any, X: Array, n_classes: int | None) -> Prediction:
+    """The prediction of a scikit-learn estimator that was fitted on class positions or numbers."""
+    if n_classes and hasattr(fitted, "predict_proba"):
+        probabilities = np.zeros((len(X), n_classes))
+        probabilities[:, fitted.classes_] = fitted.predict_proba(X)
+        return from_probabilities(probabilities)
+    value = np.asarray(fitted.predict(X), dtype=float)
+    return Prediction(
+        fitted.decision_function(X) if n_classes == 2 and hasattr(fitted, "decision_function") else value, value
+    )

@@ -35,7 +35,7 @@ def consecutive_folds(count: int, folds: int) -> Array:
 
 def grouped_parts(strata: Array, groups: Array, shares: Array, rng: Generator) -> Array:
     """Each sample's part, with every group whole and each stratum divided as nearly by `shares` as that allows."""
-    strata = np.unique(strata, return_inverse=True)[1]
+    strata, groups = (np.unique(codes, return_inverse=True)[1] for codes in (strata, groups))
     makeup = np.zeros((groups.max() + 1, strata.max() + 1))
     np.add.at(makeup, (groups, strata), 1)
     order = rng.permutation(len(makeup))
@@ -50,5 +50,13 @@ def grouped_parts(strata: Array, groups: Array, shares: Array, rng: Generator) -
     return part_of[groups]
 
 
-def grouped_folds(strata: Array, groups: Array, folds: int, rng: Generator) -> Array:
+def make_folds(strata: Array, groups: Array | None, folds: int, rng: Generator) -> Array:
+    if groups is None:
+        return stratified_folds(strata, folds, rng)
     return grouped_parts(strata, groups, np.full(folds, 1 / folds), rng)
+
+
+def most_folds(strata: Array, groups: Array | None) -> int:
+    """How many folds can each hold every stratum."""
+    units = np.arange(len(strata)) if groups is None else groups
+    return min(len(np.unique(units[strata == stratum])) for stratum in np.unique(strata))

@@ -39,6 +39,14 @@ class Dataset:
     def codes(self) -> Array:
         return self.y.astype(np.int64)
 
+    @property
+    def strata(self) -> Array:
+        """The classes; for a continuous target, one stratum."""
+        return self.codes if self.classes else np.zeros(len(self), np.int64)
+
+    def groups(self, group_by: str) -> Array | None:
+        return self.annotation_codes(group_by, "cv.group_by") if group_by else None
+
     def take(self, rows: Array) -> "Dataset":
         if len(rows) == len(self) and (rows == np.arange(len(self))).all():
             return self

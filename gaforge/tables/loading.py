@@ -36,6 +36,7 @@ class TableForm(Stored):
     missing: Literal["refuse", "zero", "median"]
     n_features: int
     scale: units.Scale
+    normalize: bool
     features: list[str] = []
     """Those that the saved models need."""
     text_features: list[str] = []
@@ -84,6 +85,13 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
         _settle_missing(X, sheet, range(X.shape[1]), settings.missing)
     else:
         _say_what_is_encoded(X, sheet.names, levels)
+    scale = units.scale_of(X) if omics else "other"
+    normalize = omics and (
+        scale == "counts" and config.general.algo == "stable" if settings.normalize is None else settings.normalize
+    )
+    if normalize:
+        log.info("Each sample is divided by its total.")
+        X, scale = units.to_fractions(X, table.name), "fractions"
     assert sheet.labels is not None
     classes = None if kind == "continuous" else find_classes(sheet.labels, kind, settings, sheet.label_source)
     form = TableForm(
@@ -95,7 +103,8 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
         decimal=settings.decimal,
         missing=settings.missing,
         n_features=X.shape[1],
-        scale=units.scale_of(X) if omics else "other",
+        scale=scale,
+        normalize=normalize,
     )
     annotations = sheet.annotations | _annotations(settings.sample_annotations, sheet.samples, "sample")
     data = Dataset(
@@ -154,6 +163,8 @@ def _in_training_units(X: Array, found: Array, form: TableForm, stated: units.Sc
         return X
     whole = X.shape[1] * 2 >= form.n_features and (X.shape[1] > len(found) or X.shape[1] >= form.n_features)
     given = stated or units.scale_of(X, whole)
+    if form.normalize and whole:
+        return units.to_fractions(X, source)
     if given == "other" or (given == "counts" and not whole and not stated):
         needed = np.where(found >= 0, X[:, found], 0.0)
         units.refuse_implausible(needed, units.totals(X), form.typical, form.scale, source)

@@ -33,7 +33,11 @@ def scale_of(X: Array, whole: bool = True) -> Scale:
     return "counts" if largest >= 50 and not any((row % 1 > 0).any() for row in X) else "other"
 
 
-def to_fractions(X: Array) -> Array:
+def to_fractions(X: Array, source: str) -> Array:
+    if (X < 0).any():
+        raise InputError(
+            f"{source} has negative values, so its samples cannot be divided by their totals (data.normalize)."
+        )
     sums = totals(X)
     return X / np.where(sums > 0, sums, 1.0)[:, None]
 
@@ -52,7 +56,7 @@ def converted(X: Array, given: Scale, wanted: Scale, source: str) -> Array:
             f"{source} holds {given}, and the model was trained on counts. Give counts, or train with data.normalize."
         )
     log.warning(f"{source} holds {given}; they were converted to the model's {wanted}.")
-    return to_fractions(X) * TOTALS[wanted] if given == "counts" else X * TOTALS[wanted] / TOTALS[given]
+    return to_fractions(X, source) * TOTALS[wanted] if given == "counts" else X * TOTALS[wanted] / TOTALS[given]
 
 
 def refuse_implausible(X: Array, sums: Array, typical: list[float], wanted: Scale, source: str) -> None:

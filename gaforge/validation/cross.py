@@ -1,49 +1,72 @@
-"""Cross-validation of a task's whole fit."""
+"""What the folds of a cross-validation say together."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from gaforge.arrays import Columns
-from gaforge.config import Config
-from gaforge.evolution.context import Context
-from gaforge.parallel import map_threads
+from gaforge.arrays import Array, Columns
 from gaforge.protocol import Folds
 from gaforge.stats.metrics import Metrics, Prediction, mean_metrics
 from gaforge.tables.dataset import Dataset
+from gaforge.tables.names import positions
 from gaforge.tables.writing import from_records
-from gaforge.validation.folds import Fold, Result, run_fold
+from gaforge.validation import intervals
+from gaforge.validation.folds import Fold, Result
+
+_BASELINES = ("lasso", "random_forest", "annotations")
 
 
-@dataclass
 class Validation:
-    data: Dataset
-    folds: list[Fold]
-    results: list[Result]
+    def __init__(self, data: Dataset, folds: list[Fold], results: list[Result]) -> None:
+        self.data, self.all = data, list(zip(folds, results, strict=True))
+        self.folds = [fold for fold in folds if not fold.permutation]
+        self.results = [result for fold, result in self.all if not fold.permutation]
+        names = dict.fromkeys(name for result in self.results for name in result["metrics"])
+        self.measured: dict[str, list[Metrics]] = {
+            name: [result["metrics"].get(name, {}) for result in self.results] for name in names
+        }
 
     def for_task(self) -> Folds:
-        names = dict.fromkeys(name for result in self.results for name in result["metrics"])
-        shares = [
-            result["share"]
-            for fold, result in zip(self.folds, self.results, strict=True)
-            if result["share"] and not fold.repeat
-        ]
-        return Folds({name: self.measured(name) for name in names}, shares)
-
-    def measured(self, model: str) -> list[Metrics]:
-        return [result["metrics"].get(model, {}) for result in self.results]
+        return Folds(self.measured, [result["share"] for result in self.results if result["share"]])
 
     def mean(self, model: str) -> Metrics:
         """Scores of different folds are on different scales, so metrics are averaged and scores never pooled."""
-        return mean_metrics(self.measured(model))
+        return mean_metrics(self.measured.get(model, []))
 
-    def fold_table(self) -> Columns:
-        return from_records(
+    def intervals(self, model: str) -> intervals.Intervals:
+        sizes = np.bincount(self.data.codes, minlength=len(self.data.classes)) if self.data.classes else None
+        return intervals.of_folds(self.measured.get(model, []), self.n_folds, sizes)
+
+    @property
+    def n_folds(self) -> int:
+        return sum(not fold.repeat for fold in self.folds)
+
+    def summary(self) -> dict[str, Any]:
+        return {
+            "cv": self.mean("best"),
+            "cv_intervals": self.intervals("best"),
+            "cv_folds": self.n_folds,
+            "cv_repeats": self.folds[-1].repeat + 1,
+            "permutation": self._permutation_test(),
+            "stability": self._stability(),
+        }
+
+    def baselines(self) -> dict[str, Metrics]:
+        return {name: self.mean(name) for name in _BASELINES if name in self.measured}
+
+    def tables(self) -> dict[str, Columns]:
+        shares = self._chosen().mean(axis=0)
+        order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
+        folds = from_records(
             {"repeat": fold.repeat + 1, "fold": fold.number + 1, "model": model, "n_samples": len(fold.held_out)}
+            | {"k": len(result["features"]) if model == "best" else None}
             | metrics
             for fold, result in zip(self.folds, self.results, strict=True)
             for model, metrics in result["metrics"].items()
         )
+        stability = {"feature": [self.data.features[place] for place in order], "share_of_folds": shares[order]}
+        return {"folds.csv": folds, "stability.csv": stability}
 
     def out_of_fold(self) -> tuple[Dataset, Prediction]:
         """Each sample's prediction by the model that did not see it, repeat by repeat."""
@@ -58,16 +81,31 @@ class Validation:
         samples = replace(self.data, X=self.data.X[:, :0]).take(rows[order])
         return samples, Prediction(score, value, extra={"repeat": repeat[order], "fold": number[order]})
 
+    def _permutation_test(self) -> dict[str, Any] | None:
+        """A shuffle gets one cross-validation, so it is compared with the first repeat, not with the mean of all."""
+        runs: dict[int, list[Metrics]] = {}
+        for fold, result in self.all:
+            if not fold.repeat:
+                runs.setdefault(fold.permutation, []).append(result["metrics"]["best"])
+        observed, *by_chance = (mean_metrics(measured) for measured in runs.values())
+        if not by_chance:
+            return None
+        metric = next(iter(observed))
+        null = np.array([run.get(metric, np.nan) for run in by_chance])
+        beaten = null > observed[metric] + 1e-12 if metric == "rmse" else null < observed[metric] - 1e-12
+        p_value = (1 + np.count_nonzero(~beaten)) / (1 + len(null))
+        return {"metric": metric, "observed": observed[metric], "p_value": p_value, "shuffled": null}
 
-def cross_validate(data: Dataset, folds: list[Fold], config: Config, context: Context) -> Validation | None:
-    """None if it was interrupted: unfinished folds estimate nothing."""
-    finished = []
+    def _chosen(self) -> Array:
+        """Folds x features."""
+        chosen = np.zeros((len(self.results), len(self.data.features)), dtype=bool)
+        for row, result in zip(chosen, self.results, strict=True):
+            row[positions(result["features"], self.data.features)] = True
+        return chosen
 
-    def run(fold: Fold) -> Result:
-        result = {} if context.stop.is_set() else run_fold(data, config, fold, context.alone())
-        finished.append(fold)
-        context.report("Fold", len(finished), len(folds))
-        return result
-
-    results = map_threads(run, folds, context.threads)
-    return None if context.stop.is_set() else Validation(data, folds, results)
+    def _stability(self) -> dict[str, Any]:
+        """Nogueira's index: 1 if every fold chooses the same features, about 0 if they choose at random."""
+        chosen = self._chosen()
+        by_chance = chosen.mean() * (1 - chosen.mean())
+        index = 1 - chosen.var(axis=0, ddof=1).mean() / by_chance if by_chance else None
+        return {"index": index, "mean_k": chosen.sum(axis=1).mean(), "in_every_fold": int(chosen.all(axis=0).sum())}

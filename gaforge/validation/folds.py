@@ -25,6 +25,12 @@ class Fold:
     number: int
     held_out: Array
     """Positions of the samples to predict."""
+    permutation: int = 0
+    """Which shuffle of the labels; 0 is the real ones."""
+
+    @property
+    def name(self) -> str:
+        return f"fold {self.permutation} {self.repeat} {self.number}"
 
     def split(self, data: Dataset) -> tuple[Dataset, Dataset]:
         return data.take(np.setdiff1d(np.arange(len(data)), self.held_out)), data.take(self.held_out)
@@ -32,19 +38,36 @@ class Fold:
 
 def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Result:
     train, held_out = fold.split(data)
-    n_classes = len(data.classes) if data.classes else None
+    context = context.child("fold", fold.permutation, fold.repeat, fold.number)
     result: Result = {"features": [], "share": {}}
     try:
-        fitted = task_named(config.general.task).fit(train, config, context.child("fold", fold.repeat, fold.number))
+        if np.ptp(train.y) == 0:
+            raise NoModel("Its training samples all have the same target.")
+        fitted = task_named(config.general.task).fit(train, config, context)
     except NoModel as reason:
         # Leaving the fold out would flatter the procedure.
-        log.warning(f"A fold found no model and counts as guessing. {reason}")
+        if not fold.permutation:
+            log.warning(f"A fold found no model and counts as guessing. {reason}")
         predictions = {"best": _guess(train, len(held_out))}
     else:
-        predictions = {name: model.predict(held_out) for name, model in (fitted.models | fitted.rivals()).items()}
-        result = {"features": fitted.models["best"].used_features(), "share": fitted.fold_share(held_out)}
-    metrics = {name: measure(held_out.y, prediction, n_classes) for name, prediction in predictions.items()}
-    return result | {"metrics": metrics, "score": predictions["best"].score, "value": predictions["best"].value}
+        models = {"best": fitted.models["best"]} if fold.permutation else fitted.models | fitted.rivals()
+        predictions = {name: model.predict(held_out) for name, model in models.items()}
+        if not fold.permutation:
+            result = {
+                "features": models["best"].used_features(),
+                "share": {} if fold.repeat else fitted.fold_share(held_out),
+            }
+    if config.cv.baselines and not fold.permutation:
+        from gaforge.validation.baselines import baseline_predictions
+
+        predictions |= baseline_predictions(train, held_out, config, int(context.rng("baselines").integers(2**31)))
+    n_classes = len(data.classes) if data.classes else None
+    result["metrics"] = {name: measure(held_out.y, prediction, n_classes) for name, prediction in predictions.items()}
+    return (
+        result
+        if fold.permutation
+        else result | {"score": predictions["best"].score, "value": predictions["best"].value}
+    )
 
 
 def _guess(train: Dataset, count: int) -> Prediction:

@@ -1,68 +1,106 @@
 """Which samples are held out."""
 
 import logging
+from dataclasses import replace
 
 import numpy as np
+from numpy.random import Generator
 
 from gaforge.arrays import Array
 from gaforge.config import Config
 from gaforge.errors import InputError, listing
 from gaforge.evolution.context import Context
-from gaforge.stats.splits import grouped_folds, grouped_parts, stratified_folds, stratified_share
+from gaforge.stats.splits import grouped_parts, make_folds, stratified_share
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.names import positions
 from gaforge.validation.folds import Fold
 
 log = logging.getLogger(__name__)
 
+MAX_HELD_OUT = 200_000_000
+
 
 def strata(data: Dataset, config: Config) -> Array:
-    found = np.zeros(len(data), np.int64) if data.classes is None else data.codes
-    if config.cv.stratify_by:
-        levels = data.annotation_codes(config.cv.stratify_by, "cv.stratify_by")
-        found = found * (levels.max() + 1) + levels
-    return found
-
-
-def groups(data: Dataset, config: Config) -> Array:
-    return data.annotation_codes(config.cv.group_by, "cv.group_by")
+    if not config.cv.stratify_by:
+        return data.strata
+    levels = data.annotation_codes(config.cv.stratify_by, "cv.stratify_by")
+    return data.strata * (levels.max() + 1) + levels
 
 
 def holdout(data: Dataset, config: Config, context: Context) -> tuple[Dataset, Dataset | None]:
-    ratio = config.data.holdout_ratio
-    rng = context.rng("holdout")
-    if config.cv.group_by and ratio:
-        held = grouped_parts(strata(data, config), groups(data, config), np.array([1 - ratio, ratio]), rng) == 1
+    ratio, groups, rng = config.data.holdout_ratio, data.groups(config.cv.group_by), context.rng("holdout")
+    if groups is not None and ratio:
+        held = grouped_parts(strata(data, config), groups, np.array([1 - ratio, ratio]), rng) == 1
     else:
         held = stratified_share(strata(data, config), ratio, rng)
     train = data.take(np.flatnonzero(~held))
-    require_every_class(train, data, "Lower data.holdout_ratio.")
+    if held.any() and (not len(train) or np.ptp(train.y) == 0):
+        raise InputError(
+            "The holdout leaves the training samples with one target value or none. Lower data.holdout_ratio."
+        )
     return train, data.take(np.flatnonzero(held)) if held.any() else None
 
 
-def require_every_class(train: Dataset, data: Dataset, remedy: str) -> None:
-    if not len(train) or (data.classes and len(data.classes) == 2 and np.ptp(train.y) == 0):
-        raise InputError(f"The split leaves no training sample{' of one class' if len(train) else ''}. {remedy}")
-
-
 def plan_folds(data: Dataset, config: Config, context: Context) -> list[Fold]:
-    count = config.cv.outer_folds
+    """Those of every repeat, then those of every shuffle of the labels."""
+    settings, groups = config.cv, data.groups(config.cv.group_by)
+    _refuse_impossible(data, groups, config)
+
+    def folds_of(samples: Dataset, repeat: int, permutation: int) -> list[Fold]:
+        if groups is not None and settings.leave_one_group_out:
+            assigned = groups
+        else:
+            assigned = make_folds(
+                strata(samples, config), groups, settings.outer_folds, context.rng("folds", permutation, repeat)
+            )
+        return [
+            Fold(repeat, number, np.flatnonzero(assigned == number), permutation)
+            for number in np.unique(assigned).tolist()
+        ]
+
+    folds = [fold for repeat in range(settings.repeats) for fold in folds_of(data, repeat, 0)]
+    if data.classes and any(np.ptp(np.delete(data.y, fold.held_out)) == 0 for fold in folds):
+        raise InputError(
+            f"Holding out a '{settings.group_by}' leaves one class only to train on: class and group are confounded."
+        )
+    if data.classes and any(np.ptp(data.y[fold.held_out]) == 0 for fold in folds):
+        log.warning("Some folds hold one class only, and are left out of the mean AUC.")
+    for permutation in range(1, settings.permutations + 1):
+        folds += folds_of(
+            replace(data, y=shuffled(data, config, context.rng("permutation", permutation))), 0, permutation
+        )
+    return folds
+
+
+def _refuse_impossible(data: Dataset, groups: Array | None, config: Config) -> None:
+    settings, count = config.cv, config.cv.outer_folds
+    if len(data) * (settings.repeats + settings.permutations) > MAX_HELD_OUT:
+        raise InputError(
+            f"That is past the limit of {MAX_HELD_OUT:,} predictions. Lower cv.repeats or cv.permutations."
+        )
+    if groups is not None and groups.max() + 1 < (2 if settings.leave_one_group_out else count):
+        raise InputError(
+            f"cv.group_by gives {groups.max() + 1} groups, too few for {count} folds. "
+            "Lower cv.outer_folds, or set cv.leave_one_group_out."
+        )
     two_classes = data.classes is not None and len(data.classes) == 2
     scarcest = int(np.bincount(data.codes, minlength=2).min()) if two_classes else len(data) // 2
-    if scarcest < count:
+    if scarcest < count and not settings.leave_one_group_out:
         need = f"{count} samples of each class, and one has {scarcest}" if two_classes else f"{2 * count} samples"
-        raise InputError(
-            f"Cross-validation in {count} folds needs {need}. Lower cv.outer_folds, or turn general.cv off."
-        )
-    folds = []
-    for repeat in range(config.cv.repeats):
-        rng = context.rng("folds", repeat)
-        if config.cv.group_by:
-            assigned = grouped_folds(strata(data, config), groups(data, config), count, rng)
-        else:
-            assigned = stratified_folds(strata(data, config), count, rng)
-        folds += [Fold(repeat, number, np.flatnonzero(assigned == number)) for number in range(count)]
-    return folds
+        raise InputError(f"Cross-validation in {count} folds needs {need}. Lower cv.outer_folds, or pass --no-cv.")
+
+
+def shuffled(data: Dataset, config: Config, rng: Generator) -> Array:
+    """The target by chance. Groups that each have one value swap their values; other groups are shuffled within."""
+    groups = data.groups(config.cv.group_by)
+    if groups is None:
+        return rng.permutation(data.y)
+    of_group = data.y[np.unique(groups, return_index=True)[1]]
+    if (of_group[groups] == data.y).all():
+        return rng.permutation(of_group)[groups]
+    y = np.empty(len(data))
+    y[np.argsort(groups, kind="stable")] = data.y[np.lexsort((rng.random(len(y)), groups))]
+    return y
 
 
 def refuse_unusable_test(train: Dataset, test: Dataset, path: str) -> None:

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from gaforge.arrays import Array
 from gaforge.evolution.loop import Evolved, Standing
+from gaforge.signature.model import PanelModel
 from gaforge.signature.population import LANGUAGES, Models
 from gaforge.signature.ranking import identities
 from gaforge.signature.scorer import Scorer
@@ -36,6 +38,10 @@ class Found:
     history: list[dict[str, Any]]
     evaluations: int
     summary: dict[str, Any] = field(default_factory=dict)
+    jury: tuple[PanelModel, Models] | None = None
+    """The search's own jury, and its experts."""
+    feature_columns: dict[str, Array] = field(default_factory=dict)
+    """For features.csv, in the pool's order."""
 
     @classmethod
     def of(cls, evolved: Evolved[Any]) -> "Found":

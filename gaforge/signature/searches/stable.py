@@ -1,0 +1,133 @@
+"""`stable`: a jury of many short searches on resamples, and the signature that sums it up."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.errors import NoModel
+from gaforge.evolution.context import Context
+from gaforge.signature.committee import Committee
+from gaforge.signature.measures import Cuts
+from gaforge.signature.model import Panel
+from gaforge.signature.population import Models
+from gaforge.signature.ranking import identities, ranked
+from gaforge.signature.scorer import Scorer
+from gaforge.signature.searches.distilling import distil
+from gaforge.signature.searches.experts import Experts, expert_niches, grow_chain
+from gaforge.signature.searches.found import Found
+from gaforge.signature.searches.niches import Niches
+from gaforge.stats.metrics import correlation
+
+_FOLDS = 5
+
+
+@dataclass
+class _Resample:
+    experts: Experts
+    left_out: Array
+    jury_scores: Array
+    """Of the left-out samples."""
+    signatures: Models
+    """Of each niche and size, with their out-of-bag fit; NaN where there is none."""
+
+
+def search(scorer: Scorer, context: Context) -> Found:
+    settings = scorer.config.stable
+    viable = Niches.viable(scorer, 1, settings.k_max, "stable.k_max", scorer.pool.prior_weight > 0)
+    turns, niches = expert_niches(scorer, viable.languages)
+    folds = min(_FOLDS, scorer.most_folds)
+    if folds < 2:
+        raise NoModel("The stable search needs two samples, and two groups, of each class. Set general.algo to ga.")
+
+    resamples: list[_Resample] = []
+    for number in range(settings.resamples):
+        left_out = scorer.folds(folds, context.rng("resample folds", number // folds)) == number % folds
+        if resample := _resample(scorer, turns, niches, left_out, context.child("resample", number)):
+            resamples.append(resample)
+        context.report("Resample", number + 1, settings.resamples)
+        if resamples and context.stop.is_set():
+            break
+    if not resamples:
+        raise NoModel("No viable model: no resample found a feature that varies with the target.")
+
+    jury = Experts.mean([resample.experts for resample in resamples])
+    signatures = distil(jury, scorer, niches, np.arange(scorer.n_samples), context.rng("distil"))
+    usable = np.flatnonzero(signatures.viable())
+    if not len(usable):
+        raise NoModel(
+            "No viable model: the jury's features all lean to one class. Add bin or pow2 to general.language."
+        )
+    out_of_bag = np.array([resample.signatures.fit[usable] for resample in resamples])
+    models = signatures.take(usable)
+    models.fit = _cautious_fit(out_of_bag, models, jury, scorer, folds) - scorer.structure_penalty(models)
+    winner = usable[np.lexsort((models.k, -models.fit.round(6)))[0]]
+    own = Models.join([resample.signatures.take(slice(winner, winner + 1)) for resample in resamples])
+    # Of the clones that a search leaves when it stops early, the best stands for all.
+    models = models.best_first()
+    found = Found(
+        ranked(models.take(np.unique(identities(models), return_index=True)[1])),
+        [],
+        len(jury.models) + len(signatures) * (len(resamples) + 1),
+    )
+    found.history = [
+        {"generation": number, "best_fit": found.models.fit[0], "out_of_bag_fit": fit, "k": k}
+        for number, (fit, k) in enumerate(zip(own.fit, own.k, strict=True))
+    ]
+    found.jury = (_committee(jury, resamples, scorer), jury.models)
+    found.feature_columns = {
+        "selection_frequency": own.usage(len(scorer.pool)) / len(own),
+        "share_of_experts": jury.models.usage(len(scorer.pool)) / len(jury.models),
+    }
+    return found
+
+
+def _resample(
+    scorer: Scorer, turns: list[tuple[int, int]], niches: list[tuple[int, int]], left_out: Array, context: Context
+) -> _Resample | None:
+    inside, outside, y = np.flatnonzero(~left_out), np.flatnonzero(left_out), scorer.measure.y
+    if np.ptp(y[inside]) == 0:
+        return None
+    experts = grow_chain(scorer, turns, inside, context.rng("chain"))
+    if not len(experts.models):
+        return None
+    signatures = distil(experts, scorer, niches, inside, context.rng("distil"))
+    signatures.fit[:] = np.nan
+    if len(outside) and np.ptp(y[outside]) > 0:
+        scores, measure = scorer.scores(signatures), scorer.measure
+        _, signatures.fit = measure.of_samples(inside).fit_and_transfer(
+            scores.take(inside, axis=1), measure.of_samples(outside), scores.take(outside, axis=1)
+        )
+    return _Resample(experts, outside, experts.score(scorer.values)[outside], signatures)
+
+
+def _cautious_fit(out_of_bag: Array, models: Models, jury: Experts, scorer: Scorer, folds: int) -> Array:
+    """The mean out-of-bag fit, less the error of its difference from the model that follows the jury best.
+
+    Among a few hundred candidates some lead by luck. One must lead clearly to be preferred to that model.
+    """
+    out_of_bag = out_of_bag[~np.isnan(out_of_bag).any(axis=1)]
+    jury_scores = jury.score(scorer.values)
+    faithful = int(np.argmax([round(correlation(scores, jury_scores), 9) for scores in scorer.scores(models)]))
+    if not len(out_of_bag):
+        raise NoModel("No resample left out samples of both classes. Use smaller groups, or set general.algo to ga.")
+    return out_of_bag.mean(axis=0) - CAUTION * (out_of_bag - out_of_bag[:, [faithful]]).std(axis=0) / math.sqrt(folds)
+
+
+CAUTION = 1.0
+
+
+def _committee(jury: Experts, resamples: list[_Resample], scorer: Scorer) -> Committee:
+    samples = np.concatenate([resample.left_out for resample in resamples])
+    order = np.argsort(samples, kind="stable")
+    scores = np.concatenate([resample.jury_scores for resample in resamples])[order]
+    slope, intercept, threshold = scorer.measure.of_samples(samples[order]).calibration(scores)
+    unused = np.full(len(jury.models), np.nan)
+    return Committee(
+        panel=Panel.of(jury.models, Cuts(np.zeros(len(unused)), unused, unused), scorer.pool),
+        weights=(slope * jury.weights).tolist(),
+        offsets=jury.offsets.tolist(),
+        intercept=slope * jury.intercept + intercept,
+        threshold=threshold,
+    )

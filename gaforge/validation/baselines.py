@@ -1,0 +1,79 @@
+"""What standard models reach on the same folds."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.linear_model import LassoCV, LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+from gaforge.arrays import Array
+from gaforge.config import Config
+from gaforge.stats.metrics import Prediction, from_estimator
+from gaforge.tables.dataset import Dataset
+from gaforge.tables.encoding import Encoder
+from gaforge.tables.names import positions
+from gaforge.tables.numbers import is_missing, parse_number
+from gaforge.tables.sheet import encode_levels
+
+TREES = 500
+
+
+def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed: int) -> dict[str, Prediction]:
+    n_classes, y = (len(train.classes), train.codes) if train.classes else (None, train.y)
+
+    def predict(estimator: Any, X: Array, unseen: Array) -> Prediction:
+        with warnings.catch_warnings(action="ignore"):
+            return from_estimator(estimator.fit(X, y), unseen, n_classes)
+
+    omics = config.general.task == "signature"
+    encoder = Encoder.learn(train)
+    X, unseen = encoder.transform(train), encoder.transform(held_out)
+    forest = (RandomForestClassifier if n_classes else RandomForestRegressor)(TREES, random_state=seed)
+    found = {"random_forest": predict(forest, X, unseen)}
+    if omics and X.min() >= 0 < X.max():
+        floor = X[X > 0].min()
+        X, unseen = np.log(np.maximum(X, 0) + floor), np.log(np.maximum(unseen, 0) + floor)
+    found["lasso"] = predict(make_pipeline(StandardScaler(), _lasso(y, n_classes, seed)), X, unseen)
+    if omics and (tables := _annotation_tables(train, held_out, config)):
+        encoder = Encoder.learn(tables[0], "standard")
+        found["annotations"] = predict(LogisticRegression() if n_classes else Ridge(), *map(encoder.transform, tables))
+    return found
+
+
+def _lasso(y: Array, n_classes: int | None, seed: int) -> Any:
+    """With its penalty tuned on the training samples."""
+    if not n_classes:
+        return LassoCV(cv=KFold(min(5, len(y)), shuffle=True, random_state=seed))
+    model = OneVsRestClassifier(LogisticRegression(l1_ratio=1, solver="liblinear", random_state=seed))
+    if (folds := min(5, np.unique(y, return_counts=True)[1].min())) < 2:
+        return model
+    grid = {"estimator__C": np.logspace(-2, 1, 7)}
+    return GridSearchCV(model, grid, scoring="roc_auc_ovr", cv=StratifiedKFold(folds, shuffle=True, random_state=seed))
+
+
+def _annotation_tables(train: Dataset, held_out: Dataset, config: Config) -> list[Dataset]:
+    """The sample annotations as predictors. The grouping is left out, since no held-out group is ever seen."""
+    titles = list(train.annotations)
+    names = [name for place, name in enumerate(titles) if place != positions([config.cv.group_by], titles)[0]]
+    numeric = {
+        name
+        for name in names
+        if all(is_missing(cell) or not np.isnan(parse_number(cell, "," in cell)) for cell in train.annotations[name])
+    }
+    names = [name for name in names if name in numeric or len(set(train.annotations[name])) <= len(train) // 2]
+    tables = []
+    for data in (train, held_out) if names else ():
+        columns, levels = [], {}
+        for name in names:
+            if name in numeric:
+                columns.append(np.array([parse_number(cell, "," in cell) for cell in data.annotations[name]]))
+            else:
+                codes, levels[name] = encode_levels(data.annotations[name])
+                columns.append(codes)
+        tables.append(Dataset(np.column_stack(columns), names, data.samples, data.y, levels=levels))
+    return tables

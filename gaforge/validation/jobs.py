@@ -1,0 +1,66 @@
+"""Running a validation's jobs: here or on a cluster, and only those that an earlier run left undone."""
+
+import contextlib
+import logging
+import logging.handlers
+from dataclasses import dataclass, replace
+from typing import Any
+
+from gaforge.config import Config
+from gaforge.evolution.context import Abandoned, Context
+from gaforge.parallel import Workers
+from gaforge.tables.dataset import Dataset
+from gaforge.validation.folds import Fold, Result, run_fold
+from gaforge.validation.splitting import shuffled
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Shared:
+    data: Dataset
+    config: Config
+    context: Context | None
+    """None for another process, which makes its own."""
+
+
+def run_jobs(
+    data: Dataset, folds: list[Fold], config: Config, context: Context, workers: Workers
+) -> list[Result] | None:
+    """None if they were interrupted: unfinished folds estimate nothing."""
+    checkpoints, results = context.checkpoints, dict[int, Result]()
+    for position, fold in enumerate(folds):
+        if checkpoints and (stored := checkpoints.load(fold.name)):
+            results[position] = stored[0]
+    if results:
+        log.info(f"Resuming: {len(results):,} of {len(folds):,} folds are done.")
+    waiting = [position for position in range(len(folds)) if position not in results]
+    elsewhere = workers.cluster is not None or (workers.processes and workers.count > 1)
+    shared = _Shared(data, config, None if elsewhere else context.alone())
+    finished = workers.as_finished(_run, shared, [folds[position] for position in waiting])
+    with contextlib.suppress(Abandoned), contextlib.closing(finished), context.stop.at_once():
+        context.report("Fold", len(results), len(folds))
+        for place, result in finished:
+            results[waiting[place]] = result
+            if checkpoints and not context.stop.is_set():
+                checkpoints.save(folds[waiting[place]].name, result)
+            for text in result["warnings"]:
+                log.warning(text)
+            context.report("Fold", len(results), len(folds))
+    return None if context.stop.is_set() else [results[position] for position in range(len(folds))]
+
+
+def _run(shared: _Shared, fold: Fold) -> Result:
+    data, config = shared.data, shared.config
+    context = shared.context or Context.of(config).alone()
+    if fold.permutation:
+        data = replace(data, y=shuffled(data, config, context.rng("permutation", fold.permutation)))
+    # Another process has no terminal, so its warnings travel with the result.
+    heard: Any = logging.handlers.BufferingHandler(10_000)
+    heard.setLevel(logging.WARNING)
+    if shared.context is None:
+        logging.getLogger("gaforge").addHandler(heard)
+    try:
+        return run_fold(data, config, fold, context) | {"warnings": [record.getMessage() for record in heard.buffer]}
+    finally:
+        logging.getLogger("gaforge").removeHandler(heard)
