@@ -14,7 +14,7 @@ setup: .venv/installed
 	touch $@
 
 demo: setup
-	$(BIN)/gaforge run param.yaml -o runs/demo --force --format table
+	$(BIN)/gaforge run param.yaml -o runs/demo --force --report --format table
 
 test: setup
 	$(BIN)/pytest -q -n 2

@@ -39,6 +39,8 @@ class Description:
     tables: dict[str, Columns] = field(default_factory=dict)
     streams: dict[str, Iterator[str]] = field(default_factory=dict)
     """Files too large to hold in memory."""
+    plots: dict[str, Any] = field(default_factory=dict)
+    """What the report draws that no table holds."""
 
 
 @dataclass

@@ -1,6 +1,8 @@
 """A whole run: files -> fit -> validation -> all that the run folder holds."""
 
 import hashlib
+import importlib.metadata
+import platform
 import time
 from typing import Any
 
@@ -25,6 +27,7 @@ from gaforge.validation.jobs import run_jobs
 from gaforge.validation.splitting import holdout, plan_folds, refuse_unusable_test
 
 _SECONDS_WORTH_PROCESSES = 3.0
+_LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn")
 
 
 def run(config: Config, context: Context) -> Outcome:
@@ -60,7 +63,7 @@ def run(config: Config, context: Context) -> Outcome:
     if config.general.csv_report:
         tables["report.csv"] = report_table(summary)
     saved = SavedModel.of(config.general.task, form, fitted.models, train)
-    return Outcome(config, summary, tables, saved, described.streams)
+    return Outcome(config, summary, tables, saved, described.streams, described.plots)
 
 
 def _fingerprint(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
@@ -93,7 +96,8 @@ def _load(config: Config, context: Context) -> tuple[Dataset, Dataset | None, Da
 def _heading(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
     return {
         "format_version": FORMAT_VERSION,
-        "gaforge_version": __version__,
+        "versions": {"gaforge": __version__, "Python": platform.python_version()}
+        | {name: importlib.metadata.version(name) for name in _LIBRARIES},
         "task": config.general.task,
         "seed": config.general.seed,
         "target": train.target,

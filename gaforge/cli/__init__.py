@@ -12,6 +12,7 @@ from gaforge.cli.fbm import fbm
 from gaforge.cli.init import init
 from gaforge.cli.messages import messages
 from gaforge.cli.predict import evaluate, predict
+from gaforge.cli.report import report
 from gaforge.cli.run import run
 from gaforge.cli.shortcuts import partition, resc, select, signature
 from gaforge.cli.simulate import simulate
@@ -21,7 +22,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[run, signature, select, partition, resc, predict, evaluate, fbm, init, simulate],
+    commands=[run, signature, select, partition, resc, predict, evaluate, fbm, report, init, simulate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Example: gaforge simulate signature -o demo && gaforge signature demo/X.tsv --labels demo/y.tsv",
 )

@@ -49,8 +49,10 @@ def execute(
         ) as destination,
         _stopping_gently(stop),
     ):
-        if destination.table_only and config.resc.export:
-            raise InputError(f"-o {out} writes the results table alone. Give -o a folder, for resampled.csv.")
+        if destination.table_only and (config.resc.export or general.report):
+            raise InputError(
+                f"-o {out} writes the results table alone. Give -o a folder, for the report or resampled.csv."
+            )
         with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
             context = replace(
                 Context.of(config), stop=stop, checkpoints=Checkpoints(destination.workspace), watch=watch
@@ -63,6 +65,10 @@ def execute(
         destination.interrupted = outcome.summary["interrupted"]
         if not destination.interrupted:
             destination.forget_checkpoints()
+        if general.report:
+            from gaforge.results.report import write_report
+
+            write_report(destination.path)
 
     if output_format == "table" or not quiet:
         from gaforge.cli.view import closing_view

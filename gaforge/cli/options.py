@@ -51,6 +51,7 @@ run_options = stack(
     key_option("--permutations", "cv.permutations", "Label shuffles for a p-value.", metavar="N"),
     key_option("--baselines", "cv.baselines", "Compare with a lasso and a random forest.", is_flag=True),
     key_option("--scheduler", "general.scheduler", "Dask scheduler that runs the folds.", metavar="ADDRESS"),
+    key_option("--report", "general.report", "Also write report.html.", is_flag=True),
     click.option("--resume", is_flag=True, help="Go on with the unfinished run in -o."),
     force_option,
     click.option("-q", "--quiet", is_flag=True, help="No progress and no messages but warnings."),

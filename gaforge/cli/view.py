@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
-import numpy as np
 from rich import box
 from rich.console import Console, RenderableType
 from rich.table import Table
@@ -17,7 +16,6 @@ from gaforge.results import digest
 from gaforge.results.display import shown
 from gaforge.results.outcome import Outcome
 
-_LONG_COLUMNS = ("formula", "features")
 _FURTHER_TABLES = {
     "importance.csv": ("Importance", ("feature", "importance", "spread", "measured_on", "fbm_prevalence", "direction")),
     "jury.csv": ("Experts", ("rank", "fit", "k", "language", "data_type", "formula")),
@@ -46,15 +44,7 @@ def table(grid: digest.Grid) -> Table:
 
 
 def columns_table(columns: Columns, title: str = "", most: int | None = None) -> Table:
-    def text(name: str, cell: object) -> str:
-        whole = shown(cell)
-        return whole[:59] + "…" if name in _LONG_COLUMNS and len(whole) > 60 else whole
-
-    cells = {
-        name: [text(name, cell) for cell in np.asarray(column[:most], dtype=object)] for name, column in columns.items()
-    }
-    cells = {name: column for name, column in cells.items() if any(column) or name == "prediction"}
-    return table(digest.Grid(title, list(cells), [list(row) for row in zip(*cells.values(), strict=True)]))
+    return table(digest.columns_grid(columns, title, most))
 
 
 def _method_tables(outcome: Outcome) -> list[Table]:
@@ -97,5 +87,5 @@ def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: b
             if name in outcome.tables and (name != "jury.csv" or config.voting.complete_display)
         ]
     parts += map(Text, digest.notes(summary, config))
-    parts.append(Text(f"Saved in {shown(folder)}", "green"))
+    parts.append(Text(f"Saved in {shown(folder)}" + ", with report.html" * config.general.report, "green"))
     return render(parts, stream, config.general.display_colorful)

@@ -40,6 +40,7 @@ class General(Section):
         "Estimate performance on unseen samples by cross-validation. On for resc with a classifier, and when a cv key asks for it.",
     )
     scheduler: str = key("", "Address of a Dask scheduler that runs the folds, such as tcp://node1:8786.")
+    report: bool = key(False, "Also write report.html, and its figures as SVG files.")
     log_level: Literal["trace", "debug", "info", "warn", "error"] = key("info", "Least serious message shown.")
     log_base: str = key("", "If set, messages are also kept in the run folder, in a file of this name.")
     log_suffix: str = key("log", "Extension of that file.", pattern=r"^[\w.-]*$")
@@ -116,6 +117,9 @@ class Data(Section):
     normalize: bool | None = key(
         None, "Signature: divide each sample by its total. Unset: only stable does, and only with counts."
     )
+    taxonomic_rank: Rank | None = key(
+        None, "Signature: the rank to use of a table of lineages. Unset: species, if ranks are mixed."
+    )
     feature_selection_method: Literal["wilcoxon", "studentt", "bayesian_fisher"] = key(
         "wilcoxon", "Signature: test that preselects features and gives their direction."
     )
@@ -159,7 +163,13 @@ class Cv(Section):
 
 INCIDENTAL_KEYS = (
     *("general.thread_number", "general.scheduler", "general.log_level", "general.log_base", "general.log_suffix"),
-    *("general.n_model_to_display", "general.display_colorful", "general.save_exp", "select.n_workers"),
+    *(
+        "general.n_model_to_display",
+        "general.display_colorful",
+        "general.save_exp",
+        "general.report",
+        "select.n_workers",
+    ),
 )
 """No result depends on these."""
 FILE_KEYS = ("X", "y", "Xtest", "ytest", "feature_annotations", "sample_annotations")

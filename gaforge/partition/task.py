@@ -13,6 +13,7 @@ from gaforge.evolution.loop import Stopping, evolve
 from gaforge.partition.cells import DISTANCES
 from gaforge.partition.fitness import cell_probabilities, quality
 from gaforge.partition.model import Prototypes
+from gaforge.partition.plots import plot_data
 from gaforge.partition.search import PartitionSearch, Workshop
 from gaforge.partition.tuning import tune
 from gaforge.protocol import Description, Fitted, Folds, Model
@@ -102,14 +103,18 @@ class FittedPartition(Fitted):
         weights = np.array(model.weights) / max(model.weights)
         order = np.argsort(-weights, kind="stable")
         tables = {
-            "centroids.csv": self._centroid_table(),
+            "centroids.csv": self.centroid_table(),
             "features.csv": {"feature": np.array(model.encoder.names, dtype=object)[order], "weight": weights[order]},
         }
         return Description(
-            results, self.evolved.history, {"evaluations": self.evolved.evaluations, "best": best}, tables
+            results,
+            self.evolved.history,
+            {"evaluations": self.evolved.evaluations, "best": best},
+            tables,
+            plots=plot_data(model, self.X, self.train.codes),
         )
 
-    def _centroid_table(self) -> Columns:
+    def centroid_table(self) -> Columns:
         model, train, rows = self.model, self.train, self.fitness.rows
         centroids, cells = np.array(model.centroids), model.cells(rows)[0]
         classes = np.argmax(model.probabilities, axis=1)

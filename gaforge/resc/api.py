@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from gaforge.arrays import Array
-from gaforge.config import make_config
+from gaforge.config import Config, make_config
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.resc import task
 from gaforge.resc.pairs import Pairs, refuse_oversize_export
+from gaforge.tables.dataset import Dataset
 from gaforge.tables.frames import labelled
 
 
@@ -45,7 +46,11 @@ def resc(X: Any, y: Any, *, seed: int = 0, **settings: Any) -> dict[str, Resampl
     Further arguments are the keys of the `resc` section, as in `resc(X, y, variants="GA3")["GA3"]`.
     """
     keys = {"general.task": "resc", "general.seed": seed} | {f"resc.{name}": value for name, value in settings.items()}
-    config, train = make_config(keys | {"resc.classifier": False}), labelled(X, y, classify=True)
+    return run_resampling(labelled(X, y, classify=True), make_config(keys))
+
+
+def run_resampling(train: Dataset, config: Config) -> dict[str, Resampling]:
+    config.resc.classifier = False
     if len(train.classes or ()) != 2:
         raise InputError(f"Re-SC needs two classes, and y has {len(train.classes or ())}.")
     task.check_size(train)

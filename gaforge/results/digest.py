@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
+from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.errors import listing
 from gaforge.results.display import metric_name, shown
@@ -20,6 +23,20 @@ class Grid:
     title: str
     header: list[str]
     rows: list[list[str]]
+
+
+def columns_grid(columns: Columns, title: str = "", most: int | None = None) -> Grid:
+    """The first rows of a table, without its empty columns."""
+
+    def text(name: str, cell: object) -> str:
+        whole = shown(cell)
+        return whole[:59] + "…" if name in ("formula", "features") and len(whole) > 60 else whole
+
+    cells = {
+        name: [text(name, cell) for cell in np.asarray(column[:most], dtype=object)] for name, column in columns.items()
+    }
+    cells = {shown(name): column for name, column in cells.items() if any(column) or name == "prediction"}
+    return Grid(title, list(cells), [list(row) for row in zip(*cells.values(), strict=True)])
 
 
 def class_name(summary: Summary, config: Config, code: int) -> str:

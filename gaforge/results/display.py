@@ -5,7 +5,9 @@ from typing import Any
 
 # Control and direction-override characters could repaint or reorder a terminal.
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_HIGHER_RANKS = re.compile(r"\b(?:[a-z]__[^|;`]{0,200}[|;] ?){1,10}(?=[a-z]__[^|;`\s])")
+_HIGHER_RANKS = re.compile(
+    r"\b(?:[a-z]__[^|;`]{0,200}[|;] ?){1,10}(?=[a-z]__(?!uncultured|unclassified|unidentified)[^|;`\s])"
+)
 
 METRIC_NAMES = {
     "auc": "AUC",

@@ -29,6 +29,8 @@ OUTPUTS = (
     "importance.csv",
     "report.csv",
     "reduced.csv",
+    "plots.json",
+    "report.html",
     "stability.csv",
     "centroids.csv",
     "resampled.csv",
@@ -70,6 +72,17 @@ class Destination:
         write_files(contents | {self.path / "summary.json": json.dumps(listed, indent=2, ensure_ascii=False) + "\n"})
         for name in stale:
             (self.path / name).unlink(missing_ok=True)
+        remove_report(self.path)
+
+
+def remove_report(folder: Path) -> None:
+    """A report of an earlier run would contradict the folder. Its page names the figures that are its own."""
+    page = folder / "report.html"
+    with contextlib.suppress(OSError):
+        for name in re.findall(r'href="(figures/\w+\.svg)"', page.read_text(encoding="utf-8", errors="replace")):
+            (folder / name).unlink(missing_ok=True)
+        page.unlink()
+        (folder / "figures").rmdir()
 
 
 def _manifest(folder: Path) -> list[str]:

@@ -26,11 +26,14 @@ class Outcome:
     tables: dict[str, Columns]
     saved: SavedModel
     streams: dict[str, Iterator[str]]
+    plots: dict[str, Any]
 
     def files(self) -> dict[str, str]:
         """summary.json comes last: a folder that has it is complete."""
         files = {name: csv_text(columns) for name, columns in self.tables.items()}
         files |= {"param.yaml": parameter_text(self.config), "model.json": self.saved.model_dump_json() + "\n"}
+        if self.plots:
+            files["plots.json"] = json.dumps(_plain(self.plots), ensure_ascii=False) + "\n"
         return files | {"summary.json": json_text(self.summary)}
 
 

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from gaforge.arrays import Array
-from gaforge.config import make_config
+from gaforge.config import Config, make_config
 from gaforge.evolution.context import Context
 from gaforge.select import task
 from gaforge.select.estimators import CLASSIFIERS
+from gaforge.tables.dataset import Dataset
 from gaforge.tables.frames import GROUPS, labelled
 
 
@@ -51,7 +52,10 @@ def select(X: Any, y: Any, *, model: Any = "linear", groups: Any = None, seed: i
         from sklearn.base import is_classifier
 
         classify = is_classifier(estimator)
-    train = labelled(X, y, classify, groups)
+    return run_selection(labelled(X, y, classify, groups), config, estimator)
+
+
+def run_selection(train: Dataset, config: Config, estimator: Any) -> Selection:
     places = {str(place): name for place, name in enumerate(train.features) if str(place) not in train.features}
     config.select.keep = [places.get(name, name) for name in config.select.keep]
     task.check(train, None, config)

@@ -76,7 +76,7 @@ def _folds(train: Dataset, config: Config, context: Context) -> Array:
     count, rng = config.select.folds, context.rng("fitness folds")
     strata, groups = train.strata, train.groups(config.cv.group_by)
     if groups is not None and groups.max() < 1:
-        raise InputError("cv.group_by leaves one group to train on, and selection needs two or more to score subsets.")
+        groups = None  # one study, when another is held out, can only be split by rows
     if groups is not None or config.select.shuffle:
         return np.unique(make_folds(strata, groups, count, rng), return_inverse=True)[1]
     if not train.classes:

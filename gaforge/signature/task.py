@@ -17,6 +17,7 @@ from gaforge.signature.family import family_of, merged, portable
 from gaforge.signature.importance import Losses, importance_table, measure_losses
 from gaforge.signature.jury import Jury, assemble
 from gaforge.signature.model import Panel, Signature, refuse_negatives
+from gaforge.signature.plots import plot_data
 from gaforge.signature.pool import Pool, imputed
 from gaforge.signature.population import Models
 from gaforge.signature.preselection import preselect
@@ -114,7 +115,13 @@ class FittedSignature(Fitted):
             summary["cv_fbm"] = {"size": len(models), "best_fit_in_sample": models.fit[0]}
         if config.importance.compute_importance and not self.context.stop.is_set():
             tables["importance.csv"] = self._importance(members, on_test, shares, prevalence)
-        return Description(results, self.found.history, summary | self.found.summary, tables)
+        return Description(
+            results,
+            self.found.history,
+            summary | self.found.summary,
+            tables,
+            plots=plot_data(self.train, scorer, members),
+        )
 
     def _importance(
         self, members: Models, on_test: Scorer | None, shares: list[dict[str, Any]], prevalence: dict[str, float]

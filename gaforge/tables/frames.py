@@ -16,29 +16,25 @@ GROUPS = "groups"
 """The annotation that holds a caller's groups."""
 
 
-def unlabelled(X: Any, text: Collection[str] | None = None) -> Dataset:
-    """A frame's non-numeric columns are categories, unless `text` says which are."""
-    levels: dict[str, list[str]] = {}
-    if hasattr(X, "iloc") and X.ndim == 2:
-        names, values = [str(name) for name in X.columns], np.empty(X.shape)
-        refuse_duplicates(names, "column names", "X")
-        for place, (name, (_, column)) in enumerate(zip(names, X.items(), strict=True)):
-            if (
-                column.dtype.kind not in "biuf" and column.infer_objects().dtype.kind not in "biuf"
-                if text is None
-                else name in text
-            ):
+def unlabelled(X: Any, names: list[str] | None = None, text: Collection[str] | None = None) -> Dataset:
+    """A frame's non-numeric columns are categories. `names` and `text` impose those of a training table."""
+    is_frame, levels = hasattr(X, "iloc"), dict[str, list[str]]()
+    shape = X.shape if is_frame else (values := _numbers(X, "X") if not text else np.asarray(X)).shape
+    if len(shape) != 2 or 0 in shape:
+        raise InputError(f"X must have rows and columns, and its shape is {shape}.")
+    names = names or ([str(name) for name in X.columns] if is_frame else [f"x{place}" for place in range(shape[1])])
+    refuse_duplicates(names, "column names", "X")
+    if is_frame or text:
+        import pandas as pd
+
+        frame, values = pd.DataFrame(X).infer_objects(), np.empty(shape)
+        for place, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
+            if column.dtype.kind not in "biuf" if text is None else name in text:
                 values[:, place], levels[name] = encode_levels(column.astype("string").fillna("").str.strip().tolist())
             else:
                 values[:, place] = _numbers(
-                    column.to_numpy(na_value=np.nan, dtype=object if column.dtype.kind not in "if" else float),
-                    f"Column '{name}'",
+                    column if column.dtype == float else column.astype(object).where(column.notna()), f"Column '{name}'"
                 )
-    else:
-        values = _numbers(X, "X")
-        names = [f"x{place}" for place in range(values.shape[1] if values.ndim == 2 else 0)]
-    if values.ndim != 2 or not values.size:
-        raise InputError(f"X must have rows and columns, and its shape is {values.shape}.")
     return Dataset(values, names, [str(row) for row in range(len(values))], np.full(len(values), np.nan), levels=levels)
 
 

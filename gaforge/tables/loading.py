@@ -10,7 +10,7 @@ from pydantic import model_validator
 
 from gaforge.arrays import Array
 from gaforge.config import Config
-from gaforge.config.common import Data
+from gaforge.config.common import Data, Rank
 from gaforge.errors import InputError, listing
 from gaforge.stored import Stored, expect
 from gaforge.tables import units
@@ -20,6 +20,7 @@ from gaforge.tables.labels import TargetKind, class_codes, continuous_values, fi
 from gaforge.tables.names import positions, require
 from gaforge.tables.numbers import is_missing
 from gaforge.tables.sheet import Sheet, open_sheet
+from gaforge.tables.taxonomy import at_rank
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ class TableForm(Stored):
     n_features: int
     scale: units.Scale
     normalize: bool
+    taxonomic_rank: Rank | None
     features: list[str] = []
     """Those that the saved models need."""
     text_features: list[str] = []
@@ -80,15 +82,15 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
             f"{table.name} has no {'numeric features' if omics else 'predictors'} beside its ids and target."
         )
     advice = "Correct the cell" + ("." if omics else ", or list the column in data.categorical or data.ignore.")
-    X, levels = sheet.matrix(text, set(sheet.names), advice)
+    names = sheet.names
+    X, levels = sheet.matrix(text, set(names), advice)
     if omics:
         _settle_missing(X, sheet, range(X.shape[1]), settings.missing)
+        X, names = at_rank(X, names, settings.taxonomic_rank, table.name)
     else:
-        _say_what_is_encoded(X, sheet.names, levels)
+        _say_what_is_encoded(X, names, levels)
     scale = units.scale_of(X) if omics else "other"
-    normalize = omics and (
-        scale == "counts" and config.general.algo == "stable" if settings.normalize is None else settings.normalize
-    )
+    normalize = omics and units.to_be_normalized(scale, X.shape[1], config)
     if normalize:
         log.info("Each sample is divided by its total.")
         X, scale = units.to_fractions(X, table.name), "fractions"
@@ -105,18 +107,19 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
         n_features=X.shape[1],
         scale=scale,
         normalize=normalize,
+        taxonomic_rank=settings.taxonomic_rank,
     )
     annotations = sheet.annotations | _annotations(settings.sample_annotations, sheet.samples, "sample")
     data = Dataset(
         X,
-        sheet.names,
+        names,
         sheet.samples,
         _target(sheet, form),
         classes,
         sheet.target,
         levels,
         annotations,
-        _annotations(settings.feature_annotations, sheet.names, "feature"),
+        _annotations(settings.feature_annotations, names, "feature"),
     )
     return data, form
 
@@ -135,6 +138,19 @@ def load_matching(
         path, labels_path or "", settings, omics=form.omics, features=form.features, turned=form.features_in_rows
     )
     names, source = sheet.names, sheet.table.name
+    spelled = {
+        names[place]: name
+        for name, place in zip(form.features, positions(form.features, names), strict=True)
+        if place >= 0
+    }
+    # Any cell of an abundance table counts in a total, or may be summed to a rank.
+    checked = set(names) if form.omics and (form.normalize or form.taxonomic_rank) else set(spelled)
+    whole, levels = sheet.matrix(
+        {name for name in spelled if spelled[name] in form.text_features}, checked, "Correct the cell."
+    )
+    if form.omics:
+        _settle_missing(whole, sheet, [place for place, name in enumerate(names) if name in checked], form.missing)
+        whole, names = at_rank(whole, names, form.taxonomic_rank, source)
     found = np.array(positions(form.features, names), dtype=np.int64)
     absent = [name for name, place in zip(form.features, found, strict=True) if place < 0]
     if absent and (not absent_as_zero or len(absent) == len(found)):
@@ -146,11 +162,7 @@ def load_matching(
         raise InputError(
             f"{source} lacks {len(absent)} of the features that the model needs: {listing(absent)}.{remedy}"
         )
-    spelled = {names[place]: name for name, place in zip(form.features, found, strict=True) if place >= 0}
-    text = {name for name in spelled if spelled[name] in form.text_features}
-    whole, levels = sheet.matrix(text, spelled, "Correct the cell.")
     if form.omics:
-        _settle_missing(whole, sheet, found[found >= 0].tolist(), form.missing)
         whole = _in_training_units(whole, found, form, stated_scale, source)
     X = np.where(found >= 0, whole[:, found], 0.0)
     y = np.full(len(X), np.nan) if labels_path is None else _target(sheet, form)
@@ -177,7 +189,7 @@ def _settle_missing(X: Array, sheet: Sheet, needed: Sequence[int], rule: str) ->
     missing = np.isnan(X)
     if rule == "zero":
         X[missing] = 0.0
-    elif rule == "refuse" and (gappy := np.take(missing.any(axis=0), needed)).any():
+    elif rule == "refuse" and (gappy := np.take(missing.any(axis=0), np.array(needed, dtype=np.int64))).any():
         place = needed[int(gappy.argmax())]
         cell = sheet.table.place(int(missing[:, place].argmax()), sheet.predictors[place])
         raise InputError(f"{cell}: the value is missing. Fill it in, or train with data.missing set to zero or median.")

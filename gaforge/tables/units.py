@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.config import Config
 from gaforge.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -31,6 +32,12 @@ def scale_of(X: Array, whole: bool = True) -> Scale:
             return scale
     # Small whole numbers are more likely genotypes or presence than reads.
     return "counts" if largest >= 50 and not any((row % 1 > 0).any() for row in X) else "other"
+
+
+def to_be_normalized(scale: Scale, n_features: int, config: Config) -> bool:
+    """A handful of whole-number columns are measurements, not reads."""
+    reads = scale == "counts" and n_features >= 20 and config.general.algo == "stable"
+    return reads if config.data.normalize is None else config.data.normalize
 
 
 def to_fractions(X: Array, source: str) -> Array:

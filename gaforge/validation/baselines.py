@@ -52,8 +52,8 @@ def _lasso(y: Array, n_classes: int | None, seed: int) -> Any:
     model = OneVsRestClassifier(LogisticRegression(l1_ratio=1, solver="liblinear", random_state=seed))
     if (folds := min(5, np.unique(y, return_counts=True)[1].min())) < 2:
         return model
-    grid = {"estimator__C": np.logspace(-2, 1, 7)}
-    return GridSearchCV(model, grid, scoring="roc_auc_ovr", cv=StratifiedKFold(folds, shuffle=True, random_state=seed))
+    grid = {"estimator__C": np.logspace(-1.5, 0.5, 7)}
+    return GridSearchCV(model, grid, scoring="neg_log_loss", cv=StratifiedKFold(folds, shuffle=True, random_state=seed))
 
 
 def _annotation_tables(train: Dataset, held_out: Dataset, config: Config) -> list[Dataset]:

@@ -13,6 +13,11 @@ from gaforge.signature.ranking import identities
 from gaforge.signature.scorer import Scorer
 
 
+def niche_name(niche: int, scorer: Scorer) -> str:
+    data_type, language = divmod(niche, len(LANGUAGES))
+    return f"{LANGUAGES[language]}_{scorer.pool.data_types[data_type]}"
+
+
 @dataclass
 class Leaders:
     """The state of a search: models ranked best first."""
@@ -23,10 +28,8 @@ class Leaders:
     def standing(self, scorer: Scorer) -> Standing:
         models, niche = self.models, self.models.niche
         details: dict[str, Any] = {"k": int(models.k[0]), "mean_fit": float(models.fit.mean())}
-        for code in np.flatnonzero(np.bincount(niche)):
-            data_type, language = divmod(code, len(LANGUAGES))
-            best = models.fit[(niche == code).argmax()]
-            details[f"{LANGUAGES[language]}_{scorer.pool.data_types[data_type]}"] = float(best)
+        for code in np.flatnonzero(np.bincount(niche)).tolist():
+            details[niche_name(code, scorer)] = float(models.fit[(niche == code).argmax()])
         leader = int(identities(models.take(slice(1)))[0])
         return Standing(float(models.fit[0]), self.evaluations, details, leader)
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from gaforge.signature.ranking import identities, ranked
 from gaforge.signature.scorer import Scorer
 from gaforge.signature.searches.distilling import distil
 from gaforge.signature.searches.experts import Experts, expert_niches, grow_chain
-from gaforge.signature.searches.found import Found
+from gaforge.signature.searches.found import Found, niche_name
 from gaforge.signature.searches.niches import Niches
 from gaforge.stats.metrics import correlation
 
@@ -71,10 +72,7 @@ def search(scorer: Scorer, context: Context) -> Found:
         [],
         len(jury.models) + len(signatures) * (len(resamples) + 1),
     )
-    found.history = [
-        {"generation": number, "best_fit": found.models.fit[0], "out_of_bag_fit": fit, "k": k}
-        for number, (fit, k) in enumerate(zip(own.fit, own.k, strict=True))
-    ]
+    found.history = _history(resamples, scorer)
     found.jury = (_committee(jury, resamples, scorer), jury.models)
     found.feature_columns = {
         "selection_frequency": own.usage(len(scorer.pool)) / len(own),
@@ -102,8 +100,23 @@ def _resample(
     return _Resample(experts, outside, experts.score(scorer.values)[outside], signatures)
 
 
+def _history(resamples: list[_Resample], scorer: Scorer) -> list[dict[str, Any]]:
+    """After each resample, every niche's mean out-of-bag fit so far, at the largest size."""
+    largest = slice(scorer.config.stable.k_max - 1, None, scorer.config.stable.k_max)
+    fits, niches = (
+        np.array([resample.signatures.fit[largest] for resample in resamples]),
+        resamples[0].signatures.niche[largest],
+    )
+    means = np.nancumsum(fits, axis=0) / np.where((counts := np.cumsum(~np.isnan(fits), axis=0)) > 0, counts, np.nan)
+    names = [niche_name(niche, scorer) for niche in niches]
+    return [
+        {"generation": done, "best_fit": row.max()} | dict(zip(names, row, strict=True))
+        for done, row in enumerate(means, 1)
+    ]
+
+
 def _cautious_fit(out_of_bag: Array, models: Models, jury: Experts, scorer: Scorer, folds: int) -> Array:
-    """The mean out-of-bag fit, less the error of its difference from the model that follows the jury best.
+    """The mean out-of-bag fit, less two standard errors of its difference from the model that follows the jury best.
 
     Among a few hundred candidates some lead by luck. One must lead clearly to be preferred to that model.
     """
@@ -112,10 +125,7 @@ def _cautious_fit(out_of_bag: Array, models: Models, jury: Experts, scorer: Scor
     faithful = int(np.argmax([round(correlation(scores, jury_scores), 9) for scores in scorer.scores(models)]))
     if not len(out_of_bag):
         raise NoModel("No resample left out samples of both classes. Use smaller groups, or set general.algo to ga.")
-    return out_of_bag.mean(axis=0) - CAUTION * (out_of_bag - out_of_bag[:, [faithful]]).std(axis=0) / math.sqrt(folds)
-
-
-CAUTION = 1.0
+    return out_of_bag.mean(axis=0) - 2 * (out_of_bag - out_of_bag[:, [faithful]]).std(axis=0) / math.sqrt(folds)
 
 
 def _committee(jury: Experts, resamples: list[_Resample], scorer: Scorer) -> Committee:

@@ -1,0 +1,19 @@
+"""gaforge report"""
+
+from pathlib import Path
+
+import click
+
+from gaforge.cli.messages import write_result
+
+
+@click.command(epilog="Example: gaforge report runs/demo")
+@click.argument("run", type=click.Path(path_type=Path))
+def report(run: Path) -> None:
+    """Write a run's report.html, and its figures as SVG files.
+
+    RUN is a run folder. The page is self-contained and works offline.
+    """
+    from gaforge.results.report import write_report
+
+    write_result(f"{write_report(run.parent if run.name == 'model.json' else run)}\n")

@@ -1,0 +1,93 @@
+"""Signatures as estimators."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.errors import InputError
+from gaforge.estimators.base import Classifier, Wrapper
+from gaforge.evolution.context import Context
+from gaforge.stats.metrics import Prediction
+from gaforge.tables import units
+
+
+class _Signature(Wrapper):
+    _task = "signature"
+    _keys = {
+        "algo": "general.algo",
+        "language": "general.language",
+        "data_type": "general.data_type",
+        "metric": "general.fit",
+    }
+
+    def __init__(
+        self,
+        algo: str = "stable",
+        *,
+        language: str = "bin,ter,ratio,pow2",
+        data_type: str = "raw,prev,log",
+        metric: str | None = None,
+        model: str = "best",
+        settings: dict[str, Any] | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.algo, self.language, self.data_type, self.metric, self.model = algo, language, data_type, metric, model
+        self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.positive_only = "log" in self.data_type
+        return tags
+
+    def _fit(self, X: Any, y: Any, classify: bool, groups: Any) -> Self:
+        from gaforge.signature import task
+        from gaforge.signature.formula import formulas
+
+        train, config = self._training_data(X, y, classify, groups), self._config(groups)
+        if config.general.threshold_ci_n_bootstrap or config.voting.vote:
+            raise InputError(
+                "A scikit-learn estimator cannot reject samples. Use the command for a vote or a threshold interval."
+            )
+        if "log" in config.general.data_type and train.X.min() < 0:
+            raise InputError(
+                "Negative values in data: the log data type needs values of 0 or more. Set data_type='raw,zscore'."
+            )
+        self.normalize_ = units.to_be_normalized(units.scale_of(train.X), len(train.features), config)
+        train = replace(train, X=units.to_fractions(train.X, "X")) if self.normalize_ else train
+        task.check(train, None, config)
+        fitted = task.fit(train, config, Context.of(config))
+        if self.model not in fitted.models:
+            raise InputError(f"model='{self.model}' is not available. Use 'best' or, with algo='stable', 'jury'.")
+        self.model_, self.features_ = fitted.models[self.model], fitted.models[self.model].used_features()
+        self.formula_ = formulas(fitted.found.models.take(slice(1)), fitted.scorer.pool)[0]
+        return self
+
+    def _prediction(self, X: Any) -> Prediction:
+        data = self._new_data(X)
+        return self.model_.predict(replace(data, X=units.to_fractions(data.X, "X")) if self.normalize_ else data)
+
+
+class SignatureClassifier(_Signature, Classifier):
+    """A few features that, added or divided, separate two classes. Samples are rows.
+
+    `algo`, `language` and `data_type` are the keys of `general`, and `metric` is `general.fit`. `model="jury"` predicts
+    with the jury of `stable`. After `fit`: `formula_`, `features_` and `threshold_`.
+    """
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        self._fit(X, y, True, groups)
+        plain = self.model_.model_dump()
+        self.threshold_ = plain.get("threshold", plain["panel"]["formulas"][0]["threshold"])
+        return self
+
+    def decision_function(self, X: Any) -> Array:
+        """The score less the threshold. A score on the threshold is positive, so that is taken one step lower."""
+        return self._prediction(X).score - np.nextafter(self.threshold_, -np.inf)

@@ -1,0 +1,64 @@
+"""The HTML report: one page that needs nothing else, built from a run folder alone."""
+
+import base64
+import os
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from gaforge.errors import InputError
+from gaforge.files import write_files
+from gaforge.results import digest
+from gaforge.results.display import printable, shown
+from gaforge.results.report.stored import StoredRun
+
+
+def write_report(folder: Path) -> Path:
+    run = StoredRun(folder)
+    try:
+        tempfile.gettempdir()
+    except FileNotFoundError:  # matplotlib refuses to load without somewhere to write
+        os.environ["MPLCONFIGDIR"] = str(folder / ".matplotlib")
+    from gaforge.results.report.figures import draw_all
+
+    try:
+        figures = draw_all(run)
+        page = _page(
+            run,
+            [(name, title, caption, base64.b64encode(svg.encode()).decode()) for name, title, caption, svg in figures],
+        )
+    except (KeyError, IndexError, TypeError) as error:
+        raise InputError(f"The files in {folder} are damaged or come from different runs ({error!r}).") from None
+    write_files(
+        {folder / "figures" / f"{name}.svg": svg for name, _, _, svg in figures} | {folder / "report.html": page}
+    )
+    return folder / "report.html"
+
+
+def _page(run: StoredRun, figures: list[tuple[str, str, str, str]]) -> str:
+    environment = Environment(
+        loader=PackageLoader(__name__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    summary, config = run.summary, run.config
+    return environment.get_template("page.html").render(
+        task=summary["task"],
+        table=shown(Path(config.data.X).name),
+        verdict=digest.verdict(summary),
+        model=digest.model_lines(summary, config),
+        grids=[grid for grid in _grids(run) if grid.rows],
+        notes=digest.notes(summary, config),
+        figures=figures,
+        parameters=printable(run.parameters),
+        versions=summary["versions"],
+    )
+
+
+def _grids(run: StoredRun) -> Iterator[digest.Grid]:
+    yield digest.metric_grid(run.summary)
+    if run.summary.get("comparison"):
+        yield digest.comparison_grid(run.summary)
+    for name, title in (("centroids.csv", "Prototypes"), ("importance.csv", "Permutation importance")):
+        if run.has(name):
+            yield digest.columns_grid(run.table(name), title, 30 if name == "importance.csv" else None)

@@ -1,0 +1,36 @@
+"""What the report draws of a signature, beyond the run's tables."""
+
+from typing import Any
+
+import numpy as np
+
+from gaforge.signature.population import Models
+from gaforge.signature.scorer import Scorer
+from gaforge.tables.dataset import Dataset
+
+_MODELS, _FEATURES = 80, 25
+
+
+def plot_data(train: Dataset, scorer: Scorer, members: Models) -> dict[str, Any]:
+    pool, usage = scorer.pool, members.usage(len(scorer.pool))
+    commonest = np.argsort(-usage, kind="stable")[: min(_FEATURES, int(np.count_nonzero(usage)))]
+    ranks = np.unique(np.linspace(0, len(members) - 1, _MODELS).round().astype(int))
+    shown = members.take(ranks)
+    signs = [np.sign((shown.coefficients * (shown.features == feature)).sum(axis=1)) for feature in commonest]
+    plots: dict[str, Any] = {
+        "fbm": {"features": [pool.names[place] for place in commonest], "ranks": ranks + 1, "signs": signs}
+    }
+    if train.classes:
+        best = members.features[0, : members.k[0]]
+        best = best[np.argsort(pool.chosen.significance[best], kind="stable")[:_FEATURES]]
+        best = best[np.argsort(-pool.chosen.direction[best], kind="stable")]
+        classes = [train.X[np.ix_(train.y == code, pool.chosen.columns[best])].T for code in (0, 1)]
+        plots["abundance"] = {
+            "features": [pool.names[place] for place in best],
+            "prevalence": [(cells != 0).mean(axis=1) for cells in classes],
+            "quartiles": [
+                [np.percentile(row[row != 0], [25, 50, 75]) if row.any() else None for row in cells]
+                for cells in classes
+            ],
+        }
+    return plots
