@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted
 
 from gaforge.arrays import Array
@@ -38,6 +39,11 @@ class ReSC(Wrapper):
     ) -> None:
         self.variant, self.pop_size, self.generations, self.scale = variant, pop_size, generations, scale
         self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags = ClassifierTags(multi_class=False)
+        return tags
 
     def fit(self, X: Any, y: Any) -> Self:
         from gaforge.resc.api import run_resampling

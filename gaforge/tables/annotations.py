@@ -79,11 +79,13 @@ def _header(above: list[list[str]], width: int) -> list[str]:
     return ["", *above[-1]] if len(above[-1]) == width - 1 else (above[-1] + [""] * width)[:width]
 
 
-def label_column(columns: dict[str, list[str]], target: str, source: str) -> str:
+def label_column(columns: dict[str, list[str]], target: str, source: str, insist: bool) -> str:
+    """Without `insist`, as for a later file, the target's name is only a preference."""
     names = list(columns)
     if not names:
         raise InputError(f"{source} has ids but no labels. Add a column of labels.")
-    if target and not (len(names) == 1 and names[0].startswith("column ")):
+    headerless = len(names) == 1 and names[0].startswith("column ")
+    if target and (positions([target], names)[0] >= 0 or (insist and not headerless)):
         return names[require([target], names, "data.target", source)[0]]
     found = default_target(names, source)
     if found is None and len(names) > 1 and not set(columns[names[0]]) <= {"0", "1", "2", "0.0", "1.0", "2.0", ""}:

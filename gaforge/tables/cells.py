@@ -4,6 +4,7 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -28,7 +29,7 @@ class Row(NamedTuple):
 
 def clean(cell: str) -> str:
     """Without stray spaces, and without the apostrophe that keeps a spreadsheet from running the text."""
-    cell = cell.strip()
+    cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
     return cell[1:] if _GUARDED.match(cell) else cell
 
 

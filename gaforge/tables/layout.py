@@ -3,13 +3,14 @@
 import logging
 import re
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from gaforge.errors import InputError, listing
 from gaforge.tables.annotations import Annotations
 from gaforge.tables.names import TARGET_NAMES, positions
-from gaforge.tables.table import Table, transposed
+from gaforge.tables.table import Table, transposed, with_columns
 
 log = logging.getLogger(__name__)
 
@@ -17,7 +18,42 @@ _ID_NAME = re.compile(
     r"(?i:unnamed: ?\d+|\.\.\.1|#? ?(sample|row|subject|patient)?[ _.-]?(id|names?)|sample|index|row|)"
 )
 _ID_SUFFIX = re.compile(r".*([ _.-](?i:id)|[a-z]I[dD])")
+_TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 _ABOUT_FEATURES = re.compile(r"(ncbi|clade)?_?tax_?ids?|taxonomy|taxon|consensus ?lineage", re.IGNORECASE)
+
+
+def without_totals(table: Table) -> Table:
+    """A last row that is named as a total and holds its columns' sums or means is no sample."""
+    last = len(table) - 1
+    names = [words[last] for words in table.words.values() if last in words] + [
+        cells[last] for cells in table.spelled.values()
+    ]
+    if last < 2 or not any(map(_TOTAL.fullmatch, names)):
+        return table
+    given, sums = table.values[last], np.nansum(table.values[:last], axis=0)
+    adds_up = np.isclose(given, sums, rtol=0.01) | np.isclose(given, sums / last, rtol=0.01)
+    if adds_up.sum() * 2 < np.count_nonzero(~np.isnan(given)):
+        return table
+    log.info(f"{table.name}: the totals in the last {'column' if table.turned else 'row'} are left out.")
+    words = {
+        column: kept for column, cells in table.words.items() if (kept := {r: w for r, w in cells.items() if r != last})
+    }
+    spelled = {column: cells[:last] for column, cells in table.spelled.items()}
+    return replace(
+        table,
+        values=table.values[:last],
+        words=words,
+        spelled=spelled,
+        lines=table.lines if table.turned else table.lines[:last],
+    )
+
+
+def with_names_first(table: Table) -> Table:
+    """Where the first column holds measurements and another names the rows."""
+    named = [column for column, words in table.words.items() if len(set(words.values())) == len(table)]
+    if 0 in table.words or not named or _is_id(table, 0):
+        return table
+    return with_columns(table, [min(named), *(column for column in range(len(table.header)) if column != min(named))])
 
 
 def features_in_rows(
@@ -50,7 +86,7 @@ def with_samples_in_rows(table: Table, ignore: list[str]) -> Table:
     samples = [column for column in others if column not in described]
     if not samples:
         raise InputError(f"{table.name} has one column only. Separate the cells with tabs, commas or semicolons.")
-    return transposed(table, samples)
+    return without_totals(transposed(table, samples))
 
 
 def id_columns(table: Table, candidates: list[int]) -> list[int]:

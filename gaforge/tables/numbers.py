@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from gaforge.errors import InputError
@@ -9,7 +10,7 @@ from gaforge.tables.cells import Row
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "?"})
 LARGEST = 1e100
-_GAPS = "' \u00a0\u202f"
+_GAPS = "' "
 
 
 def _pattern(mark: str, grouping: str) -> re.Pattern[str]:
@@ -30,7 +31,7 @@ def is_missing(cell: str) -> bool:
 
 def parse_number(cell: str, comma: bool = False) -> float:
     """NaN if the cell is no number, or one too large to compute with."""
-    cell = cell.strip().replace("\u2212", "-")
+    cell = (cell if cell.isascii() else unicodedata.normalize("NFKC", cell).replace("\u2212", "-")).strip()
     if len(cell) > 400 or not (_WITH_COMMA if comma else _WITH_POINT).fullmatch(cell):
         return math.nan
     value = float(cell.translate(_TO_PLAIN[comma]))
@@ -70,4 +71,5 @@ def category_key(cell: str) -> str:
     """What the spellings of one label share: `Case` and `case`, `1` and `1.0`."""
     if re.fullmatch(r"[+-]?(0|[1-9][0-9]{0,14})([.,]0{1,2})?", cell):
         return number_text(float(cell.replace(",", ".")))
-    return " ".join(cell.casefold().split())
+    words = unicodedata.normalize("NFKC", cell).casefold().split()
+    return " ".join(words).removesuffix(".") or cell

@@ -79,7 +79,8 @@ def open_sheet(
     """`set_aside` names columns that annotate samples. `features` and `turned` describe a trained model's table."""
     training = features is None
     spelled = [*TARGET_NAMES, settings.target, settings.id, "id", "sample", *settings.categorical, *set_aside]
-    table = read_table(path, spelled, settings.decimal)
+    table = layout.without_totals(read_table(path, spelled, settings.decimal))
+    table = layout.with_names_first(table) if omics and not settings.id else table
     label_file = Annotations.read(labels_path) if labels_path else None
     written_names = [*table.header, *table.text(0)] if settings.ignore and training else settings.ignore
     require(settings.ignore, written_names, "data.ignore", table.name)
@@ -110,7 +111,7 @@ def open_sheet(
     labels, name, source = None, "", table.name
     if label_file:
         columns = label_file.columns_for(samples, "sample")
-        name, source = label_column(columns, settings.target, label_file.name), label_file.name
+        name, source = label_column(columns, settings.target, label_file.name, insist=training), label_file.name
         labels = columns.pop(name)
         annotations |= columns
         if name.startswith("column "):
@@ -139,8 +140,10 @@ def _lies_turned(
 def _target_column(table: Table, name: str, required: bool, labelled_elsewhere: bool) -> int | None:
     if name and required:
         return require([name], table.header, "data.target", table.name)[0]
+    if name and (found := positions([name], table.header)[0]) >= 0:
+        return found
     if name:
-        return None if (found := positions([name], table.header)[0]) < 0 else found
+        return None
     if labelled_elsewhere:
         # A copy of the labels inside the table must not become a predictor.
         return next((place for place, title in enumerate(table.header) if title.casefold() in TARGET_NAMES[:3]), None)

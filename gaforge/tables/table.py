@@ -203,9 +203,14 @@ def _without_blank_columns(table: Table) -> Table:
         for column, title in enumerate(table.header)
         if not title and column not in table.words and np.isnan(table.values[:, column]).all()
     }
-    if not blank:
-        return table
-    kept = [column for column in range(len(table.header)) if column not in blank]
+    return (
+        with_columns(table, [column for column in range(len(table.header)) if column not in blank]) if blank else table
+    )
+
+
+def with_columns(table: Table, kept: list[int]) -> Table:
+    if not kept:
+        raise InputError(f"{table.name} is empty.")
     return Table(
         table.name,
         [table.header[column] for column in kept],

@@ -1,0 +1,82 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from imblearn.pipeline import make_pipeline
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from gaforge import GeneticSelector, PairRows, PartitionClassifier, ReSC, ReSCClassifier, SignatureClassifier
+from gaforge.simulate.tabular import imbalanced, regression
+
+SMALL_STABLE = {"stable.resamples": 2, "stable.searches": 6}
+QUICK = [
+    SignatureClassifier(settings=SMALL_STABLE),
+    GeneticSelector(folds=2, n_gen=2),
+    PartitionClassifier(6, pop_size=4, generations=0, settings={"partition.refine": 0, "partition.min_cell_rows": 1}),
+    ReSCClassifier("single", settings={"resc.variants": "GA1", "resc.generations": 0}),
+    ReSC(generations=1),
+]
+
+
+def excused(estimator):
+    reason = "predict uses a threshold near the base rate, so it is not the likelier class of predict_proba"
+    return {"check_classifiers_train": reason} if isinstance(estimator, ReSCClassifier) else {}
+
+
+@parametrize_with_checks(QUICK, expected_failed_checks=excused)
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_signature_estimator_is_the_command(cli, cohort):
+    X, y = (pd.read_csv(cohort / name, sep="\t", index_col=0) for name in ("X.tsv", "y.tsv"))
+    model = pickle.loads(pickle.dumps(SignatureClassifier(random_state=4).fit(X.T, y["class"] == "case")))
+    run = cli.run("signature", cohort / "X.tsv", "--labels", cohort / "y.tsv", "--seed=4")
+    assert (model.formula_, model.features_) == (run.summary["best"]["formula"], run.summary["best"]["features"])
+    assert model.predict(X.T).tolist() == (run.table("predictions.csv").prediction == "case").tolist()
+    assert list(model.feature_names_in_) == list(X.index)
+
+
+def test_a_selector_keeps_names_in_a_grid_search():
+    data, planted = regression("easy", seed=2)
+    pipeline = Pipeline([("select", GeneticSelector(random_state=0)), ("model", LinearRegression())])
+    search = GridSearchCV(pipeline, {"select__max_features": [2, 5]}, cv=3).fit(
+        pd.DataFrame(data.X, columns=data.features), data.y
+    )
+    assert set(search.best_estimator_["select"].get_feature_names_out()) == set(planted)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "grid"),
+    [
+        (SignatureClassifier(data_type="raw", language="ter,bin", settings=SMALL_STABLE), {"model": ["best", "jury"]}),
+        (PartitionClassifier(generations=1, class_weight={1: 5}), {"max_centroids": [2, 4]}),
+        (ReSCClassifier(), {"min_recall": [0.8]}),
+        (make_pipeline(ReSC(), PairRows(), LogisticRegression()), {"resc__variant": ["GA1", "GA6"]}),
+    ],
+)
+def test_classifiers_work_in_a_grid_search(estimator, grid):
+    data = imbalanced(features=4)
+    estimator.set_params(**{name: 0 for name in estimator.get_params() if name.endswith("random_state")})
+    assert (
+        GridSearchCV(estimator, grid, cv=2, scoring="roc_auc", error_score="raise")
+        .fit(pd.DataFrame(data.X).add_prefix("x"), data.codes)
+        .best_score_
+        > 0.7
+    )
+
+
+def test_frames_may_hold_text_and_gaps():
+    X = pd.DataFrame({"colour": ["red", "blue", None] * 20, "size": pd.array([1, None, 3, 4] * 15, dtype="Int64")})
+    y = np.array(["a", "b", "c"] * 20)
+    model = PartitionClassifier(random_state=0).fit(X, y)
+    assert model.predict(X[::-1]).tolist() == y[::-1].tolist()
+    assert model.prototypes_["class"][model.apply(X) - 1].tolist() == y.tolist()
+    sampler = ReSC(random_state=0)
+    pairs, labels = sampler.fit_resample(X, pd.Series(y == "a"))
+    assert list(pairs) == ["colour_1", "size_1", "colour_2", "size_2"]
+    assert (labels.sum(), len(labels), len(sampler.set_n_)) == (400, 800, 10)

@@ -1,0 +1,89 @@
+import base64
+import csv
+import io
+import shutil
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+
+AWKWARD = ["[Ruminococcus] gnavus", "<b>x</b>", "$a_b$", "=1+1", "@cmd \x1b[2J"]
+FIGURES = {
+    "signature": {"roc", "scores", "family", "frequency", "abundance", "fit_by_size", "convergence", "permutations"},
+    "select": {"inclusion", "predicted", "convergence"},
+    "partition": {"cells", "prototypes", "confusion", "convergence"},
+    "resc": {"methods", "overlap", "roc", "convergence"},
+}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("there is no Chromium")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        launched = playwright.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
+        yield launched
+        launched.close()
+
+
+@pytest.mark.parametrize("task", FIGURES)
+def test_the_page_opens_offline_without_errors(cli, signature, simulated, browser, task):
+    command = (
+        [*signature, "--permutations=2"] if task == "signature" else [task, simulated(task, samples=160) / "data.csv"]
+    )
+    quick = {"resc": {"resc.variants": "GA1", "resc.ensemble_size": 2, "cv.repeats": 1}}.get(task, {})
+    run = cli.run(
+        *command, "--cv", "--report", "--threads=1", settings={"cv.outer_folds": 2, "data.holdout_ratio": 0.2} | quick
+    )
+    assert {path.stem for path in (run.folder / "figures").iterdir()} == FIGURES[task]
+    alone = shutil.copy(run.folder / "report.html", cli.folder / "alone.html")
+    page, events = browser.new_page(), []
+    page.on("console", lambda message: events.append(message.text))
+    page.on("pageerror", lambda error: events.append(error.message))
+    page.on("request", lambda request: events.append(request.url))
+    page.goto(alone.as_uri())
+    assert events == [alone.as_uri()]
+    assert page.inner_text("h1").startswith("Out-of-fold")
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == len(FIGURES[task])
+    assert "numba" in page.inner_text("footer")
+
+
+def test_awkward_names_stay_text_everywhere(cli, cohort):
+    planted = pd.read_csv(cohort / "planted.tsv", sep="\t").feature
+    X = pd.read_csv(cohort / "X.tsv", sep="\t", index_col=0).loc[planted[:5]].set_axis(AWKWARD)
+    y = pd.read_csv(cohort / "y.tsv", sep="\t", index_col=0)["class"].map({"case": "+ve", "control": "-ve"})
+    X.T.rename(index=lambda name: "=" + name).assign(y=y.to_numpy()).to_csv("table.csv")
+    settings = {
+        "ga.k_min": 5,
+        "ga.population_size": 50,
+        "data.feature_maximal_adj_pvalue": 1,
+        "data.positive_class": "+ve",
+    }
+    run = cli.run("signature", "table.csv", "--algo=ga", "--report", "--format=table", settings=settings)
+    page, terminal = (run.folder / "report.html").read_text(), " ".join(run.out.split())
+    figure = ElementTree.parse(run.folder / "figures/frequency.svg")
+    for name in AWKWARD[:4]:
+        assert name in terminal
+        assert name in [element.text for element in figure.iter()]
+    assert "\x1b" not in run.out + run.err + page
+    assert "<b>x" not in page
+    assert "&lt;b&gt;x&lt;/b&gt;" in page
+    assert base64.b64encode((run.folder / "figures/frequency.svg").read_bytes()).decode() in page
+    predicted = cli.ok("predict", run.folder, "table.csv").out
+    for text in (predicted, *(path.read_text() for path in run.folder.glob("*.csv"))):
+        for cell in (cell for row in csv.reader(io.StringIO(text)) for cell in row if cell[:1] in set("=+-@")):
+            assert cell.lstrip("-")[0].isdigit()
+    pd.read_csv(io.StringIO(predicted))[["sample", "prediction"]].to_csv("own.csv", index=False)
+    assert "\naccuracy,1.0\n" in cli.ok("evaluate", run.folder, "table.csv", "--labels=own.csv").out
+
+
+def test_a_replaced_run_keeps_no_stale_report_and_spares_other_files(cli, signature):
+    cli.ok(*signature, "--cv", "-o", "out")
+    assert cli.ok("report", "out").out == "out/report.html\n"
+    (cli.folder / "out/figures/mine.svg").touch()
+    cli.ok(*signature, "-o", "out", "--force")
+    assert [path.name for path in cli.folder.glob("out/figures/*")] == ["mine.svg"]
+    assert not {"report.html", "folds.csv"} & {path.name for path in cli.folder.glob("out/*")}
+    assert "summary.json" in cli.refusal("report", ".")
