@@ -4,7 +4,15 @@ import importlib
 from typing import Any
 
 __version__ = "0.1.0"
-__all__ = ["GeneticSelector", "PairRows", "PartitionClassifier", "ReSC", "ReSCClassifier", "SignatureClassifier"]
+__all__ = [
+    "GeneticSelector",
+    "PairRows",
+    "PartitionClassifier",
+    "ReSC",
+    "ReSCClassifier",
+    "SignatureClassifier",
+    "SignatureRegressor",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -9,12 +9,21 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from gaforge import GeneticSelector, PairRows, PartitionClassifier, ReSC, ReSCClassifier, SignatureClassifier
+from gaforge import (
+    GeneticSelector,
+    PairRows,
+    PartitionClassifier,
+    ReSC,
+    ReSCClassifier,
+    SignatureClassifier,
+    SignatureRegressor,
+)
 from gaforge.simulate.tabular import imbalanced, regression
 
 SMALL_STABLE = {"stable.resamples": 2, "stable.searches": 6}
 QUICK = [
     SignatureClassifier(settings=SMALL_STABLE),
+    SignatureRegressor(settings=SMALL_STABLE),
     GeneticSelector(folds=2, n_gen=2),
     PartitionClassifier(6, pop_size=4, generations=0, settings={"partition.refine": 0, "partition.min_cell_rows": 1}),
     ReSCClassifier("single", settings={"resc.variants": "GA1", "resc.generations": 0}),
@@ -22,12 +31,7 @@ QUICK = [
 ]
 
 
-def excused(estimator):
-    reason = "predict uses a threshold near the base rate, so it is not the likelier class of predict_proba"
-    return {"check_classifiers_train": reason} if isinstance(estimator, ReSCClassifier) else {}
-
-
-@parametrize_with_checks(QUICK, expected_failed_checks=excused)
+@parametrize_with_checks(QUICK)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

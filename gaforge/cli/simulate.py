@@ -18,6 +18,7 @@ from gaforge.cli.options import TASKS, force_option
     "--scenario", type=click.Choice(["easy", "medium", "hard"]), help="select: size and noise. Default: easy."
 )
 @click.option("--rare-share", type=click.FloatRange(0.001, 0.5), help="resc: share of the rare class. Default: 0.125.")
+@click.option("--continuous", is_flag=True, default=None, help="signature: a continuous target.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @force_option
 def simulate(task: str, out: str, force: bool, **options: Any) -> None:

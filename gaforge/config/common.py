@@ -62,7 +62,9 @@ class General(Section):
         1e-5,
         "Signature: ε, the detection limit of prev and log, and ratio's guard. auto, the default of stable, reads it from the data.",
     )
-    fit: ClassFit | RegressionFit = key("auc", "Signature: what the search maximises.")
+    fit: ClassFit | RegressionFit = key(
+        "auc", "Signature: what the search maximises. The last four are for a continuous target."
+    )
     k_penalty: Weight = key(0.0, "Signature: fit lost per feature.")
     fr_penalty: Weight = key(0.0, "Signature: weight of the other rate when fit is sensitivity or specificity.")
     bias_penalty: Weight = key(
@@ -80,6 +82,10 @@ class General(Section):
     threshold_ci_penalty: Weight = key(0.5, "Signature: weight of the rejection rate.")
     fbm_n: Literal["samples", "models"] = key("samples", "Signature: what n counts in the FBM's interval.")
     keep_trace: bool = key(True, "Signature: beam returns models of every size, not only of the last.")
+
+    @property
+    def correlation(self) -> Literal["pearson", "spearman"]:
+        return "spearman" if self.fit in ("spearman", "mutual_information") else "pearson"
 
 
 class Data(Section):

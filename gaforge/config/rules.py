@@ -8,18 +8,18 @@ Finding = tuple[str, str]
 """A dotted key, and what is wrong with it."""
 
 _ORDERED = [
-    ("ga.k_min", "ga.k_max"),
+    *((f"{section}.k_min", f"{section}.k_max") for section in ("ga", "sa", "ils", "aco")),
     ("select.min_features", "select.max_features"),
     ("partition.min_centroids", "partition.max_centroids"),
 ]
+_FOR_CLASSES_ONLY = (
+    *("general.fr_penalty", "general.bias_penalty", "general.threshold_ci_n_bootstrap", "voting.vote"),
+    *("data.positive_class", "data.negative_class", "data.inverse_classes"),
+)
 
 
 def conflicts(config: Config) -> Iterator[Finding]:
     general, data = config.general, config.data
-    if general.algo not in ("ga", "beam", "stable"):
-        yield "general.algo", f"{general.algo} is not available yet. Use ga or beam."
-    if config.continuous_signature:
-        yield "general.fit", "continuous outcomes are not available yet."
     for low, high in _ORDERED:
         if 0 < config.value(high) < config.value(low):
             yield low, f"{config.value(low)} is above {high}, {config.value(high)}. Lower the one or raise the other."
@@ -49,6 +49,16 @@ def conflicts(config: Config) -> Iterator[Finding]:
 
 def _signature_conflicts(config: Config) -> Iterator[Finding]:
     general, ga = config.general, config.ga
+    for name in _FOR_CLASSES_ONLY if config.continuous_signature else ():
+        if config.value(name):
+            yield name, f"it needs classes, and general.fit: {general.fit} makes the target continuous. Remove it."
+    if config.continuous_signature and config.data.feature_selection_method == "bayesian_fisher":
+        yield (
+            "data.feature_selection_method",
+            f"Fisher's test needs classes, and general.fit is {general.fit}. Use wilcoxon.",
+        )
+    if general.algo == "mcmc" and config.mcmc.n_burn >= config.mcmc.n_iter:
+        yield "mcmc.n_burn", "it leaves no sweep to keep. Set it below mcmc.n_iter."
     if general.threshold_ci_n_bootstrap and not general.threshold_ci_frac_bootstrap:
         yield "general.threshold_ci_frac_bootstrap", "a resample needs samples. Set it above 0."
     if general.algo == "stable" and (config.voting.vote or config.cv.overfit_penalty):
@@ -81,6 +91,8 @@ def cautions(config: Config) -> Iterator[Finding]:
         yield "general.fit", f"one well-placed sample gives a {general.fit} of 1. Set general.bias_penalty."
     if "ratio" in general.language and "zscore" in general.data_type:
         yield "general.data_type", "a ratio of z-scores has a denominator that changes sign, so it is unstable."
+    if general.algo == "mcmc" and config.mcmc.method.casefold() not in ("gibbs", "sbs"):
+        yield "mcmc.method", f"'{config.mcmc.method}' is read as sbs, as Gpredomics does."
     if config.cv.overfit_penalty and config.cv.inner_folds < 2:
         yield "cv.inner_folds", f"at least 2 are needed, so {config.cv.inner_fold_count} are used."
     if 0 < general.threshold_ci_n_bootstrap < 200:

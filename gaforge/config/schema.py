@@ -1,6 +1,6 @@
 """A whole parameter file."""
 
-from typing import Any, get_args
+from typing import Any, Literal, get_args
 
 from pydantic import Field
 
@@ -32,6 +32,11 @@ class Config(Section):
     @property
     def continuous_signature(self) -> bool:
         return self.general.task == "signature" and self.general.fit in get_args(RegressionFit)
+
+    @property
+    def correlation(self) -> Literal["pearson", "spearman"] | None:
+        """The one by which a continuous signature is judged."""
+        return self.general.correlation if self.continuous_signature else None
 
     def value(self, dotted: str) -> Any:
         section, name = dotted.split(".")

@@ -3,6 +3,14 @@
 from gaforge.estimators.classifiers import PartitionClassifier, ReSCClassifier
 from gaforge.estimators.sampler import PairRows, ReSC
 from gaforge.estimators.selector import GeneticSelector
-from gaforge.estimators.signature import SignatureClassifier
+from gaforge.estimators.signature import SignatureClassifier, SignatureRegressor
 
-__all__ = ["GeneticSelector", "PairRows", "PartitionClassifier", "ReSC", "ReSCClassifier", "SignatureClassifier"]
+__all__ = [
+    "GeneticSelector",
+    "PairRows",
+    "PartitionClassifier",
+    "ReSC",
+    "ReSCClassifier",
+    "SignatureClassifier",
+    "SignatureRegressor",
+]

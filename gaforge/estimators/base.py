@@ -34,7 +34,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = self._task != "signature"
         return tags
 
-    def _config(self, groups: Any = None) -> Config:
+    def _config(self, groups: Any = None, further: dict[str, Any] | None = None) -> Config:
         seed = self.random_state
         keys = {
             "general.task": self._task,
@@ -43,7 +43,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
             ),
             "general.thread_number": effective_n_jobs(self.n_jobs),
             "cv.group_by": None if groups is None else GROUPS,
-        }
+        } | (further or {})
         return make_config(
             keys | {key: getattr(self, name) for name, key in self._keys.items()} | (self.settings or {})
         )

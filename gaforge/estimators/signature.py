@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
+from sklearn.base import RegressorMixin
 
 from gaforge.arrays import Array
 from gaforge.errors import InputError
@@ -15,11 +16,11 @@ from gaforge.tables import units
 
 class _Signature(Wrapper):
     _task = "signature"
+    _usual_metric = "auc"
     _keys = {
         "algo": "general.algo",
         "language": "general.language",
         "data_type": "general.data_type",
-        "metric": "general.fit",
     }
 
     def __init__(
@@ -46,7 +47,12 @@ class _Signature(Wrapper):
         from gaforge.signature import task
         from gaforge.signature.formula import formulas
 
-        train, config = self._training_data(X, y, classify, groups), self._config(groups)
+        train, config = (
+            self._training_data(X, y, classify, groups),
+            self._config(groups, {"general.fit": self.metric or self._usual_metric}),
+        )
+        if config.continuous_signature == classify:
+            raise InputError(f"metric='{config.general.fit}' does not suit a {type(self).__name__}.")
         if config.general.threshold_ci_n_bootstrap or config.voting.vote:
             raise InputError(
                 "A scikit-learn estimator cannot reject samples. Use the command for a vote or a threshold interval."
@@ -91,3 +97,15 @@ class SignatureClassifier(_Signature, Classifier):
     def decision_function(self, X: Any) -> Array:
         """The score less the threshold. A score on the threshold is positive, so that is taken one step lower."""
         return self._prediction(X).score - np.nextafter(self.threshold_, -np.inf)
+
+
+class SignatureRegressor(RegressorMixin, _Signature):  # type: ignore[misc]
+    """A signature of a continuous target, with a fitted slope and intercept. `metric` defaults to pearson."""
+
+    _usual_metric = "pearson"
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        return self._fit(X, y, False, groups)
+
+    def predict(self, X: Any) -> Array:
+        return self._prediction(X).value

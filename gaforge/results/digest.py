@@ -76,7 +76,9 @@ def _estimate(
     lines = [
         f"{kind} {metric_name(metric)} {shown(metrics[metric])} (95% interval {shown(low)} to {shown(high)}), {basis}."
     ]
-    chance = {"auc": 0.5, "r2": 0.0, "accuracy": summary["commonest_class_share"]}.get(metric)
+    chance = {"auc": 0.5, "r2": 0.0, "pearson": 0.0, "spearman": 0.0, "accuracy": summary["commonest_class_share"]}.get(
+        metric
+    )
     if chance is not None and low <= chance:
         lines.append(f"That cannot be told from chance: guessing would give {chance:.2g}.")
     return lines
@@ -147,6 +149,11 @@ def _resampling_lines(summary: Summary, config: Config) -> list[str]:
 def _signature_lines(summary: Summary, config: Config) -> list[str]:
     best = summary["best"]
     lines = [f"Best model: {best['language']} × {best['data_type']}, {best['k']} features", shown(best["formula"])]
+    if not summary["classes"]:
+        return [
+            *lines,
+            f"{shown(summary['target'] or 'prediction')} = {float(best['slope'])!r} × score + {float(best['intercept'])!r}",
+        ]
     lines.append(
         f"{class_name(summary, config, 1)} if score >= {float(best['threshold'])!r}, else {class_name(summary, config, 0)}"
     )
@@ -210,6 +217,10 @@ def notes(summary: Summary, config: Config) -> list[str]:
         lines.append(
             f"Feature stability across folds: {stability['index']:.2f} (1 is identical, 0 random); "
             f"{stability['in_every_fold']} features are in every fold's model."
+        )
+    if chains := summary.get("mcmc"):
+        lines.append(
+            f"R̂ over {chains['chains']} chains: {shown(chains['r_hat'])}. features.csv has the inclusion probabilities."
         )
     if merge := summary.get("cv_fbm"):
         lines.append(f"The folds' FBMs merge into {merge['size']:,} models; their figures in cv_fbm.csv are in-sample.")

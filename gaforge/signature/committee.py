@@ -37,7 +37,11 @@ class Committee(PanelModel):
     weights: list[float]
     offsets: list[Annotated[float, Field(gt=0)]]
     intercept: float
-    threshold: float
+    threshold: float | None
+    """None for a continuous target, whose prediction is the sum itself."""
+
+    def n_classes(self) -> int | None:
+        return None if self.threshold is None else 2
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -47,5 +51,7 @@ class Committee(PanelModel):
     def predict(self, data: Dataset) -> Prediction:
         weights, offsets = np.array(self.weights), np.array(self.offsets)
         total = self.panel.per_block(data, lambda models, values: weights @ opinions(models, values, offsets))
+        if self.threshold is None:
+            return Prediction(total + self.intercept, total + self.intercept)
         score = sigmoid(total + self.intercept)
         return Prediction(score, (score >= self.threshold) * 1.0, np.column_stack([1 - score, score]))

@@ -46,6 +46,8 @@ class ClassMeasure:
     seed: int
     """Of the resamples behind a threshold's interval, which all models share."""
 
+    headline_name = "auc"
+
     @cached_property
     def n0(self) -> int:
         return int(np.searchsorted(self.y, 0.5))
@@ -73,11 +75,13 @@ class ClassMeasure:
         """Sorts `scores` in place."""
         return self.headline(scores) if self.settings.fit == "auc" else self._thresholds(scores)[1]
 
-    def fit_and_transfer(self, scores: Array, other: "ClassMeasure", other_scores: Array) -> tuple[Array, Array]:
-        """The raw fit here, and on other samples with the threshold that was set here."""
+    def fit_and_transfer(self, all_scores: Array, training: Array, validation: Array) -> tuple[Array, Array]:
+        """The raw fit on some samples, and on others with the threshold of the first."""
+        own, scores = self.of_samples(training), all_scores.take(training, axis=1)
+        other, other_scores = self.of_samples(validation), all_scores.take(validation, axis=1)
         if self.settings.fit == "auc":
-            return self.headline(scores), other.headline(other_scores)
-        threshold, fit = self._thresholds(scores)
+            return own.headline(scores), other.headline(other_scores)
+        threshold, fit = own._thresholds(scores)
         return fit, objective_at(other_scores, other.n0, threshold, self.objective)
 
     def cuts(self, scores: Array) -> Cuts:

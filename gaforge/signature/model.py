@@ -28,7 +28,7 @@ class Formula(Stored):
     features: list[Annotated[int, Field(ge=0)]] = Field(min_length=1)
     """Positions in the panel's features."""
     coefficients: list[Annotated[int, Field(ge=-64, le=64)]]
-    threshold: float
+    threshold: float | None
     rejects: tuple[float, float] | None = None
     """Scores from the first to the second get no class."""
 
@@ -62,7 +62,7 @@ class Panel(Stored):
                 "data_type": pool.data_types[models.data_type[row]],
                 "features": features[row, :k].tolist(),
                 "coefficients": coefficients[row, :k].tolist(),
-                "threshold": cuts.threshold[row],
+                "threshold": None if np.isnan(cuts.threshold[row]) else cuts.threshold[row],
                 "rejects": None if np.isnan(cuts.lower[row]) else (cuts.lower[row], cuts.upper[row]),
             }
             for row, k in enumerate(models.k.tolist())
@@ -96,7 +96,7 @@ class Panel(Stored):
 
     @property
     def cuts(self) -> Cuts:
-        return Cuts(*np.array([(f.threshold, *(f.rejects or (np.nan, np.nan))) for f in self.formulas]).T)
+        return Cuts(*np.array([(f.threshold, *(f.rejects or (np.nan, np.nan))) for f in self.formulas], dtype=float).T)
 
 
 class PanelModel(Model):
@@ -111,9 +111,17 @@ class PanelModel(Model):
 
 class Signature(PanelModel):
     kind: Literal["signature"] = "signature"
+    line: tuple[float, float] | None = None
+    """For a continuous target: the slope and intercept that turn the score into a prediction."""
+    judged_by: Literal["pearson", "spearman"] | None = None
+
+    def n_classes(self) -> int | None:
+        return None if self.line else 2
 
     def predict(self, data: Dataset) -> Prediction:
         scores = self.panel.per_sample(data, lambda scores: scores[0])[None]
+        if self.line:
+            return Prediction(scores[0], self.line[0] * scores[0] + self.line[1], judged_by=self.judged_by)
         return Prediction(
             scores[0], decide(scores, self.panel.cuts)[0], may_reject=bool(self.panel.formulas[0].rejects)
         )

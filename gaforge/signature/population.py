@@ -40,6 +40,13 @@ class Models(Batch):
         return cls(np.zeros(count), genes, k, np.full(count, language, np.int8), np.full(count, data_type, np.int8))
 
     @classmethod
+    def from_dense(cls, coefficients: Array, language: int, data_type: int, features: Array | None = None) -> Self:
+        """From models x features, with 0 for a feature that is left out. `features` gives the columns' positions."""
+        genes = pack(np.arange(coefficients.shape[1]) if features is None else features, coefficients)
+        models = cls.of(np.where(coefficients != 0, genes, PAD), language, data_type)
+        return models.with_width(int(models.k.max(initial=1)))
+
+    @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
         width = max(batch.genes.shape[1] for batch in batches)
         return super().join([batch.with_width(width) for batch in batches])

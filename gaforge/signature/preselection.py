@@ -10,6 +10,7 @@ from gaforge.arrays import Array
 from gaforge.config.common import Data
 from gaforge.errors import NoModel
 from gaforge.parallel import map_slices
+from gaforge.signature.regression import row_correlations, row_ranks
 from gaforge.signature.separation import sort_classes, sorted_auc, sorted_ties
 
 log = logging.getLogger(__name__)
@@ -30,12 +31,15 @@ class Preselection:
     """The false discovery rate that was really applied."""
 
 
-def preselect(X: Array, y: Array, names: list[str], settings: Data, threads: int = 1) -> Preselection:
+def preselect(
+    X: Array, y: Array, names: list[str], settings: Data, threads: int = 1, continuous: bool = False
+) -> Preselection:
     order = np.argsort(y, kind="stable")
     n0 = int((y == 0).sum())
 
     def examine(part: slice) -> Array:
-        return _examine(np.ascontiguousarray(X.T[part][:, order]), n0, settings)
+        cells = np.ascontiguousarray(X.T[part][:, order])
+        return _correlate(cells, y[order], settings) if continuous else _examine(cells, n0, settings)
 
     passed, direction, significance = np.hstack(map_slices(examine, X.shape[1], 2**18 // len(y), threads))
     columns = np.array(sorted(np.flatnonzero(passed), key=names.__getitem__), dtype=np.int64)
@@ -80,6 +84,17 @@ def _examine(cells: Array, n0: int, settings: Data) -> Array:
         lean, significance = test[settings.feature_selection_method](cells[passed], n0)
         found[:, passed] = np.ones(len(lean)), np.where(lean < 0, -1, 1), significance
     return found
+
+
+def _correlate(cells: Array, y: Array, settings: Data) -> Array:
+    """As `_examine`, for a continuous target: Spearman's test stands in for Wilcoxon's, and Pearson's for Student's."""
+    from scipy.special import betainc
+
+    passed = 100 * (cells != 0).mean(axis=1) >= settings.feature_minimal_prevalence_pct
+    passed &= cells.mean(axis=1) >= (settings.feature_minimal_feature_value or -np.inf)
+    by_rank = settings.feature_selection_method == "wilcoxon"
+    r = row_correlations(row_ranks(cells), row_ranks(y[None])[0]) if by_rank else row_correlations(cells, y)
+    return np.array([passed, np.where(r < 0, -1, 1), betainc(max(len(y) - 2, 1) / 2, 0.5, 1 - r**2)])
 
 
 def wilcoxon(cells: Array, n0: int) -> tuple[Array, Array]:

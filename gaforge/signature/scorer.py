@@ -15,6 +15,7 @@ from gaforge.parallel import map_slices
 from gaforge.signature.measures import ClassMeasure, Cuts
 from gaforge.signature.pool import Pool
 from gaforge.signature.population import Models
+from gaforge.signature.regression import RegressionMeasure
 from gaforge.signature.scores import Values, score
 from gaforge.stats.splits import make_folds, most_folds
 from gaforge.tables.dataset import Dataset
@@ -28,7 +29,7 @@ class Scorer:
     pool: Pool
     values: Values
     """The samples are in ascending order of the target."""
-    measure: ClassMeasure
+    measure: ClassMeasure | RegressionMeasure
     config: Config
     threads: int
     groups: Array | None = None
@@ -38,7 +39,8 @@ class Scorer:
     @classmethod
     def for_search(cls, train: Dataset, pool: Pool, config: Config, context: Context) -> "Scorer":
         rows = _by_target(train)
-        measure = ClassMeasure(train.y[rows], config.general, int(context.rng("resamples").integers(2**63)))
+        y, seed = train.y[rows], int(context.rng("resamples").integers(2**63))
+        measure = ClassMeasure(y, config.general, seed) if train.classes else RegressionMeasure(y, config.general)
         scorer = cls(pool, pool.values(train, rows), measure, config, context.threads)
         if (groups := train.groups(config.cv.group_by)) is not None:
             scorer = replace(scorer, groups=groups[rows])
@@ -104,9 +106,7 @@ class Scorer:
     def _inner_fit(self, scores: Array) -> Array:
         total = np.zeros(len(scores))
         for training, validation in self.inner_folds:
-            fit, transferred = self.measure.of_samples(training).fit_and_transfer(
-                scores.take(training, axis=1), self.measure.of_samples(validation), scores.take(validation, axis=1)
-            )
+            fit, transferred = self.measure.fit_and_transfer(scores, training, validation)
             total += fit - self.config.cv.overfit_penalty * np.abs(fit - transferred)
         return total / len(self.inner_folds)
 

@@ -10,13 +10,19 @@ from gaforge.signature.committee import Committee
 from gaforge.signature.formula import formulas
 from gaforge.signature.measures import decide
 from gaforge.signature.population import LANGUAGES, Models
+from gaforge.signature.regression import RegressionMeasure
 from gaforge.signature.scorer import Scorer
 from gaforge.stats.metrics import Prediction, mean_metrics, measure
 
 
 def model_table(models: Models, scorer: Scorer, on_test: Scorer | None) -> Columns:
-    cuts = scorer.cuts(models)
-    zone = {} if np.isnan(cuts.lower).all() else {"reject_from": cuts.lower, "reject_to": cuts.upper}
+    if isinstance(scorer.measure, RegressionMeasure):
+        rule = dict(zip(("slope", "intercept"), scorer.per_model(models, scorer.measure.lines), strict=True))
+    else:
+        cuts = scorer.cuts(models)
+        rule = {"threshold": cuts.threshold} | (
+            {} if np.isnan(cuts.lower).all() else {"reject_from": cuts.lower, "reject_to": cuts.upper}
+        )
     tested: Array = on_test.per_model(models, on_test.measure.headline) if on_test else np.full(len(models), np.nan)
     return {
         "rank": np.arange(1, len(models) + 1),
@@ -24,10 +30,9 @@ def model_table(models: Models, scorer: Scorer, on_test: Scorer | None) -> Colum
         "n_samples": np.full(len(models), scorer.n_samples),
         "k": models.k,
         **_niche_columns(models, scorer),
-        "threshold": cuts.threshold,
-        **zone,
-        "train_auc": scorer.per_model(models, scorer.measure.headline),
-        "test_auc": tested,
+        **rule,
+        f"train_{scorer.measure.headline_name}": scorer.per_model(models, scorer.measure.headline),
+        f"test_{scorer.measure.headline_name}": tested,
         "formula": formulas(models, scorer.pool),
     }
 
@@ -68,13 +73,17 @@ def feature_table(scorer: Scorer, members: Models, further: dict[str, Array]) ->
 
 def family_means(members: Models, scorer: Scorer, on_test: Scorer | None) -> dict[str, Any]:
     """The FBM's mean size, fit and metrics."""
-    cuts = scorer.cuts(members)
     means: dict[str, Any] = {"k": float(members.k.mean()), "fit": float(members.fit.mean())}
-    for split, samples in (("train", scorer), ("test", on_test)):
-        if samples:
-            scores, may_reject = samples.scores(members), not np.isnan(cuts.lower).all()
-            predictions = (
-                Prediction(*pair, may_reject=may_reject) for pair in zip(scores, decide(scores, cuts), strict=True)
-            )
-            means[split] = mean_metrics([measure(samples.measure.y, prediction, 2) for prediction in predictions])
+    cuts, n_classes = scorer.cuts(members), None if isinstance(scorer.measure, RegressionMeasure) else 2
+    for split, samples in {"train": scorer, "test": on_test}.items():
+        if samples is None:
+            continue
+        scores, may_reject = samples.scores(members), not np.isnan(cuts.lower).all()
+        if isinstance(scorer.measure, RegressionMeasure):
+            slope, intercept = scorer.per_model(members, scorer.measure.lines)[:, :, None]
+            values = slope * scores + intercept
+        else:
+            values = decide(scores, cuts)
+        predictions = (Prediction(*pair, may_reject=may_reject) for pair in zip(scores, values, strict=True))
+        means[split] = mean_metrics([measure(samples.measure.y, prediction, n_classes) for prediction in predictions])
     return means

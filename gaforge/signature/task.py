@@ -22,16 +22,28 @@ from gaforge.signature.pool import Pool, imputed
 from gaforge.signature.population import Models
 from gaforge.signature.preselection import preselect
 from gaforge.signature.ranking import ranked
+from gaforge.signature.regression import RegressionMeasure
 from gaforge.signature.scorer import Scorer
 from gaforge.signature.tables import expert_table, family_means, feature_table, model_table
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.labels import TargetKind
 
-_BEST_COLUMNS = ("fit", "k", "language", "data_type", "threshold", "reject_from", "reject_to", "formula")
+_BEST_COLUMNS = (
+    "fit",
+    "k",
+    "language",
+    "data_type",
+    "threshold",
+    "reject_from",
+    "reject_to",
+    "slope",
+    "intercept",
+    "formula",
+)
 
 
 def target_kind(config: Config) -> TargetKind:
-    return "two_classes"
+    return "continuous" if config.continuous_signature else "two_classes"
 
 
 def load_model(plain: Any) -> Model:
@@ -41,6 +53,8 @@ def load_model(plain: Any) -> Model:
 def check(train: Dataset, test: Dataset | None, config: Config) -> None:
     if len(train) < 3:
         raise InputError(f"A signature needs at least 3 labelled training samples, and there are {len(train)}.")
+    if np.ptp(train.y) == 0:
+        raise InputError(f"The target is constant ({train.y[0]:g}), so there is nothing to predict. Check --target.")
     for data in (train, test) if "log" in config.general.data_type else ():
         if data is not None:
             refuse_negatives(data.X, data.samples, data.features)
@@ -48,7 +62,7 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
 
 def fit(train: Dataset, config: Config, context: Context) -> "FittedSignature":
     train, fill = imputed(train, config)
-    chosen = preselect(train.X, train.y, train.features, config.data, context.threads)
+    chosen = preselect(train.X, train.y, train.features, config.data, context.threads, continuous=not train.classes)
     return FittedSignature(
         train, fill, Scorer.for_search(train, Pool.learn(train, chosen, fill, config), config, context), context
     )
@@ -60,7 +74,13 @@ class FittedSignature(Fitted):
         search = importlib.import_module(f"gaforge.signature.searches.{self.config.general.algo}").search
         self.found = search(scorer, context)
         best = self.found.models.take(slice(1))
-        self.models = {"best": Signature(panel=Panel.of(best, scorer.cuts(best), scorer.pool))}
+        line = (
+            scorer.measure.lines(scorer.scores(best))[:, 0].tolist()
+            if isinstance(scorer.measure, RegressionMeasure)
+            else None
+        )
+        panel = Panel.of(best, scorer.cuts(best), scorer.pool)
+        self.models = {"best": Signature(panel=panel, line=line, judged_by=self.config.correlation)}
         self.experts: Models | None = None
         self.holds_gil = self.config.general.algo not in ("ga", "beam")
         jury = (

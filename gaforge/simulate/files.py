@@ -14,7 +14,7 @@ MAX_CELLS = 100_000_000
 def simulated_files(task: str, **options: Any) -> dict[str, str]:
     if options.get("samples", 1000) * options.get("features", 100) > MAX_CELLS:
         raise InputError(f"A simulated table has at most {MAX_CELLS:,} cells. Lower --samples or --features.")
-    for option, owner in {"scenario": "select", "rare_share": "resc"}.items():
+    for option, owner in {"scenario": "select", "rare_share": "resc", "continuous": "signature"}.items():
         if option in options and task != owner:
             raise InputError(f"--{option.replace('_', '-')} is for `gaforge simulate {owner}` only.")
     if task in ("resc", "partition"):

@@ -20,10 +20,12 @@ class Prediction:
     probabilities: Array | None = None
     may_reject: bool = False
     extra: Columns = field(default_factory=dict)
+    judged_by: str | None = None
+    """The metric to lead with, if not the usual one."""
 
     def take(self, rows: Array) -> "Prediction":
         probabilities = None if self.probabilities is None else self.probabilities[rows]
-        return Prediction(self.score[rows], self.value[rows], probabilities, self.may_reject)
+        return Prediction(self.score[rows], self.value[rows], probabilities, self.may_reject, judged_by=self.judged_by)
 
 
 def midranks(values: Array) -> Array:
@@ -61,7 +63,8 @@ def measure(y: Array, prediction: Prediction, n_classes: int | None) -> Metrics:
         found = _regression(y, prediction.value)
     else:
         found = _two_classes(y == 1, prediction) if n_classes == 2 else _many_classes(y, prediction, n_classes)
-    return {name: float(value) for name, value in found.items() if math.isfinite(value)}
+    names = sorted(found, key=lambda name: name != prediction.judged_by)
+    return {name: float(found[name]) for name in names if math.isfinite(found[name])}
 
 
 def confusion(y: Array, predicted: Array, n_classes: int) -> Array:

@@ -48,7 +48,7 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
         # Leaving the fold out would flatter the procedure.
         if not fold.permutation:
             log.warning(f"A fold found no model and counts as guessing. {reason}")
-        predictions = {"best": _guess(train, len(held_out))}
+        predictions = {"best": _guess(train, len(held_out), config.correlation)}
     else:
         models = {"best": fitted.models["best"]} if fold.permutation else fitted.models | fitted.rivals()
         predictions = {name: model.predict(held_out) for name, model in models.items()}
@@ -70,6 +70,6 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
     )
 
 
-def _guess(train: Dataset, count: int) -> Prediction:
+def _guess(train: Dataset, count: int, judged_by: str | None) -> Prediction:
     usual = np.bincount(train.codes).argmax() if train.classes else train.y.mean()
-    return Prediction(np.zeros(count), np.full(count, float(usual)))
+    return Prediction(np.zeros(count), np.full(count, float(usual)), judged_by=judged_by)

@@ -35,6 +35,8 @@ def convergence(run: StoredRun) -> Drawn:
                 "marker": "." * (len(steps) == 1),
             }
             lines[f"{language} × {data_type}"] = axes.plot(steps, values, linewidth=1.2, **style)[0]
+    for code, name in enumerate(name for name in history if name.startswith("chain_")):
+        lines[name.replace("_", " ")] = axes.plot(steps, history[name], color=colour(code), linewidth=0.7)[0]
     if not lines:
         for code, name in enumerate(name for name in ("best_fit", "mean_fit") if name in history):
             lines[name.replace("_", " ").capitalize()] = axes.plot(
@@ -50,6 +52,9 @@ def convergence(run: StoredRun) -> Drawn:
         if resampled
         else "The search's own score on the training samples, not performance."
     )
+    if "mcmc" in run.summary:
+        axes.set(xlabel="Sweep", ylabel="Log posterior")
+        caption = "The chains of the best model's data type, after the burn-in. They should overlap."
     return Drawn("Convergence", caption, figure)
 
 

@@ -22,6 +22,8 @@ from gaforge.signature.searches.niches import Niches
 log = logging.getLogger(__name__)
 
 MAX_MODELS = 5_000_000
+_FEWEST_KEPT = 25
+"""A percentage of a small pool would close the beam after two or three sizes."""
 
 
 @dataclass
@@ -81,7 +83,7 @@ class BeamSearch:
         models = ranked(self.scorer.evaluated(models))
         criterion, most = self.settings.best_models_criterion, self.settings.max_nb_of_models or None
         if criterion > 1:
-            kept = models.take(slice(math.ceil(len(models) * criterion / 100)))
+            kept = models.take(slice(max(_FEWEST_KEPT, math.ceil(len(models) * criterion / 100))))
         else:
             kept = family_of(models, self.scorer, criterion, self.settings.fbm_ci_method)
         # Single features are stepping stones to a ratio, not ratios.

@@ -16,7 +16,10 @@ from gaforge.stats.logistic import sigmoid
 
 _MOST_CANDIDATES = 1000
 _TOTAL_STEP = 4.0
-"""The chain's steps add up to this many logits, which is well short of fitting the samples."""
+"""The chain's steps add up to this many logits, which is well short of fitting the samples.
+
+A standard deviation of a continuous target counts as 2.5 logits.
+"""
 _OFFERED = 20
 _TURNS = {"log": 2, "raw": 2, "prev": 1, "zscore": 2}
 
@@ -100,7 +103,10 @@ def grow_chain(scorer: Scorer, turns: list[tuple[int, int]], samples: Array, rng
     settings, y = scorer.config.stable, scorer.measure.y[samples]
     niches = {key: _Niche(scorer, *key, samples) for key in dict.fromkeys(turns)}
     genes = np.full((settings.searches, settings.search_size), PAD)
-    weights, intercept = np.zeros(settings.searches), float(np.log(y.mean() / (1 - y.mean())))
+    continuous = scorer.config.continuous_signature
+    y = (y - y.mean()) / y.std() if continuous else y
+    weights, intercept = np.zeros(settings.searches), 0.0 if continuous else float(np.log(y.mean() / (1 - y.mean())))
+    total_step = _TOTAL_STEP / 2.5 if continuous else _TOTAL_STEP
     explained = np.full(len(y), intercept)
     order = [niches[turns[number % len(turns)]] for number in range(settings.searches)]
     boosted = sum(niche.language != RATIO for niche in order)
@@ -110,7 +116,7 @@ def grow_chain(scorer: Scorer, turns: list[tuple[int, int]], samples: Array, rng
         if is_ratio:  # balances pool related features, which works best on the target itself
             target, evidence = y, niche.marginal
         else:
-            target = y - sigmoid(explained)
+            target = y - (explained if continuous else sigmoid(explained))
             evidence = _evidence(niche.comparable, np.bincount(drawn, minlength=len(y)) / len(y), target)
         appeal = (np.maximum(evidence, 0) if niche.language == BIN else np.abs(evidence)) ** 3 * niche.prior
         offered = np.argsort(rng.exponential(size=len(appeal)) / np.maximum(appeal, 1e-200))[
@@ -131,7 +137,7 @@ def grow_chain(scorer: Scorer, turns: list[tuple[int, int]], samples: Array, rng
         above, below = (coefficients > 0) @ rows, (coefficients < 0) @ rows
         opinion = np.log((above + niche.offset) / (below + niche.offset)) if is_ratio else above - below
         genes[number, : len(chosen)] = pack(niche.features[offered[chosen]], coefficients)
-        weights[number] = _TOTAL_STEP / (boosted or len(order)) / opinion.std()
+        weights[number] = total_step / (boosted or len(order)) / opinion.std()
         intercept -= weights[number] * opinion.mean()
         if not is_ratio:
             explained += weights[number] * (opinion - opinion.mean())

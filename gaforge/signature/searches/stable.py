@@ -38,7 +38,7 @@ def search(scorer: Scorer, context: Context) -> Found:
     settings = scorer.config.stable
     viable = Niches.viable(scorer, 1, settings.k_max, "stable.k_max", scorer.pool.prior_weight > 0)
     turns, niches = expert_niches(scorer, viable.languages)
-    folds = min(_FOLDS, scorer.most_folds)
+    folds = min(_FOLDS, scorer.most_folds, scorer.n_samples // 2)
     if folds < 2:
         raise NoModel("The stable search needs two samples, and two groups, of each class. Set general.algo to ga.")
 
@@ -93,10 +93,7 @@ def _resample(
     signatures = distil(experts, scorer, niches, inside, context.rng("distil"))
     signatures.fit[:] = np.nan
     if len(outside) and np.ptp(y[outside]) > 0:
-        scores, measure = scorer.scores(signatures), scorer.measure
-        _, signatures.fit = measure.of_samples(inside).fit_and_transfer(
-            scores.take(inside, axis=1), measure.of_samples(outside), scores.take(outside, axis=1)
-        )
+        signatures.fit = scorer.measure.fit_and_transfer(scorer.scores(signatures), inside, outside)[1]
     return _Resample(experts, outside, experts.score(scorer.values)[outside], signatures)
 
 
@@ -123,8 +120,8 @@ def _cautious_fit(out_of_bag: Array, models: Models, jury: Experts, scorer: Scor
     out_of_bag = out_of_bag[~np.isnan(out_of_bag).any(axis=1)]
     jury_scores = jury.score(scorer.values)
     faithful = int(np.argmax([round(correlation(scores, jury_scores), 9) for scores in scorer.scores(models)]))
-    if not len(out_of_bag):
-        raise NoModel("No resample left out samples of both classes. Use smaller groups, or set general.algo to ga.")
+    if not len(out_of_bag):  # so few samples that no left-out part varies
+        return scorer.per_model(models, scorer.measure.raw_fit)
     return out_of_bag.mean(axis=0) - 2 * (out_of_bag - out_of_bag[:, [faithful]]).std(axis=0) / math.sqrt(folds)
 
 
