@@ -2,7 +2,19 @@ import importlib
 import os
 import sys
 
-NAMES = ["ga", "workflow", "select", "resc", "resc_classifier", "partition", "stable", "searches"]
+NAMES = [
+    "ga",
+    "workflow",
+    "select",
+    "resc",
+    "resc_classifier",
+    "partition",
+    "stable",
+    "searches",
+    "scale",
+    "options",
+    "startup",
+]
 
 for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
     os.environ.setdefault(variable, "1")

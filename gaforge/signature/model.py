@@ -88,11 +88,12 @@ class Panel(Stored):
             np.array([LANGUAGES.index(formula.language) for formula in self.formulas]),
             np.array([data_types.index(formula.data_type) for formula in self.formulas]),
         )
-        learned = (self.epsilon, np.array(self.centre), np.array(self.spread))
-        blocks = (
-            transform(cells[start : start + _BLOCK].T, data_types, *learned) for start in range(0, len(cells), _BLOCK)
-        )
-        return np.concatenate([work(models, values) for values in blocks])
+        found = []
+        for block in np.split(cells, range(_BLOCK, len(cells), _BLOCK)):
+            values = Values(len(data_types), len(self.features), len(block))
+            transform(block.T, data_types, self.epsilon, np.array(self.centre), np.array(self.spread), values.planes)
+            found.append(work(models, values))
+        return np.concatenate(found)
 
     @property
     def cuts(self) -> Cuts:

@@ -7,6 +7,7 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.config import Config
 from gaforge.errors import InputError
+from gaforge.parallel import map_slices
 from gaforge.signature.preselection import Preselection
 from gaforge.signature.scores import Values, transform
 from gaforge.tables.dataset import Dataset
@@ -50,11 +51,20 @@ class Pool:
             np.maximum(_annotated(train, "feature_penalty", columns, 0.0), 0),
         )
 
-    def values(self, data: Dataset, rows: Array) -> Values:
+    def values(self, data: Dataset, rows: Array, threads: int) -> Values:
         """Of those samples. A feature that `data` lacks must not be scored."""
         columns = np.maximum(positions(self.names, data.features), 0)
-        cells = filled(data.X.T[np.ix_(columns, rows)].T, self.fill).T
-        return transform(cells, self.data_types, self.epsilon, self.centre, self.spread)
+        values = Values(len(self.data_types), len(self), len(rows))
+
+        # In parts, so that no further copy of the table is ever whole.
+        def fill_in(part: slice) -> None:
+            cells = filled(data.X.T[columns[part]].take(rows, axis=1), self.fill[part, None])
+            transform(
+                cells, self.data_types, self.epsilon, self.centre[part], self.spread[part], values.planes[:, part]
+            )
+
+        map_slices(fill_in, len(self), 2**18 // max(len(rows), 1), threads)
+        return values
 
 
 def detection_limit(X: Array, columns: Array) -> float:

@@ -41,7 +41,7 @@ class Scorer:
         rows = _by_target(train)
         y, seed = train.y[rows], int(context.rng("resamples").integers(2**63))
         measure = ClassMeasure(y, config.general, seed) if train.classes else RegressionMeasure(y, config.general)
-        scorer = cls(pool, pool.values(train, rows), measure, config, context.threads)
+        scorer = cls(pool, pool.values(train, rows, context.threads), measure, config, context.threads)
         if (groups := train.groups(config.cv.group_by)) is not None:
             scorer = replace(scorer, groups=groups[rows])
         return scorer.with_inner_folds(context.rng("inner folds", 0))
@@ -50,11 +50,14 @@ class Scorer:
         """For those of some other samples whose target is known."""
         rows = _by_target(data)
         return replace(
-            self, values=self.pool.values(data, rows), measure=replace(self.measure, y=data.y[rows]), inner_folds=()
+            self,
+            values=self.pool.values(data, rows, self.threads),
+            measure=replace(self.measure, y=data.y[rows]),
+            inner_folds=(),
         )
 
     def with_pool(self, train: Dataset, pool: Pool) -> "Scorer":
-        return replace(self, pool=pool, values=pool.values(train, _by_target(train)))
+        return replace(self, pool=pool, values=pool.values(train, _by_target(train), self.threads))
 
     @property
     def most_folds(self) -> int:

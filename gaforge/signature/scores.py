@@ -17,7 +17,8 @@ class Values:
     def __init__(self, data_types: int, features: int, samples: int) -> None:
         self.stride = -(-samples // _LANES) * _LANES
         self.flat = aligned_zeros(data_types * features * self.stride)
-        self.planes = self.flat.reshape(data_types, features, self.stride)[:, :, :samples]
+        self.padded = self.flat.reshape(data_types, features, self.stride)
+        self.planes = self.padded[:, :, :samples]
 
     def of_samples(self, samples: Array) -> "Values":
         chosen = Values(len(self.planes), self.planes.shape[1], len(samples))
@@ -26,10 +27,11 @@ class Values:
         return chosen
 
 
-def transform(cells: Array, data_types: Sequence[str], epsilon: float, centre: Array, spread: Array) -> Values:
-    """`cells` is features x samples."""
-    values = Values(len(data_types), *cells.shape)
-    for plane, data_type in zip(values.planes, data_types, strict=True):
+def transform(
+    cells: Array, data_types: Sequence[str], epsilon: float, centre: Array, spread: Array, out: Array
+) -> None:
+    """`cells` is features x samples, and `out` has such a plane for each data type."""
+    for plane, data_type in zip(out, data_types, strict=True):
         if data_type == "raw":
             plane[:] = cells
         elif data_type == "prev":
@@ -38,7 +40,6 @@ def transform(cells: Array, data_types: Sequence[str], epsilon: float, centre: A
             np.log(np.divide(np.maximum(cells, epsilon, out=plane), epsilon, out=plane), out=plane)
         else:
             np.divide(np.subtract(cells, centre[:, None], out=plane), spread[:, None], out=plane)
-    return values
 
 
 def score(models: Models, values: Values, epsilon: float) -> Array:

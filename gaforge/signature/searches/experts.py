@@ -7,11 +7,12 @@ from numpy.random import Generator
 
 from gaforge.arrays import Array
 from gaforge.errors import NoModel
+from gaforge.parallel import map_slices
 from gaforge.signature.committee import balance_offsets, opinions
 from gaforge.signature.population import BIN, PAD, POW2, RATIO, TER, Models, pack
 from gaforge.signature.scorer import Scorer
 from gaforge.signature.scores import Values
-from gaforge.signature.searches.forward import forward
+from gaforge.signature.searches.forward import correlations, forward
 from gaforge.stats.logistic import sigmoid
 
 _MOST_CANDIDATES = 1000
@@ -50,36 +51,25 @@ class _Niche:
     def __init__(self, scorer: Scorer, language: int, data_type: int, samples: Array) -> None:
         self.language, self.data_type, pool = language, data_type, scorer.pool
         self.offset = balance_offsets(pool.data_types, pool.epsilon)[data_type]
-        plane, y = scorer.values.planes[data_type], scorer.measure.y[samples]
-        evidence = np.concatenate(
-            [
-                _evidence(
-                    self._comparable(plane[start : start + 512].take(samples, axis=1)), np.full(len(y), 1 / len(y)), y
-                )
-                for start in range(0, len(plane), 512)
-            ]
+        planes, y = scorer.values.planes, scorer.measure.y
+        self.features = np.arange(len(pool))
+        if len(pool) > _MOST_CANDIDATES:
+            screened = pool.data_types.index("log") if language == RATIO and "log" in pool.data_types else data_type
+            shares = np.bincount(samples, minlength=len(y)) / len(samples)
+            rows = scorer.values.padded[screened]
+            evidence = np.concatenate(
+                map_slices(lambda part: correlations(rows[part], shares, y), len(pool), 2**20 // len(y), scorer.threads)
+            )
+            strength = (np.maximum(evidence, 0) if language == BIN else np.abs(evidence)) * np.sqrt(pool.prior_weight)
+            self.features = np.sort(np.argsort(-strength.round(9), kind="stable")[:_MOST_CANDIDATES])
+        self.values, self.prior = (
+            planes[data_type, self.features].take(samples, axis=1),
+            pool.prior_weight[self.features],
         )
-        strength = (np.maximum(evidence, 0) if language == BIN else np.abs(evidence)) * np.sqrt(pool.prior_weight)
-        self.features = np.sort(np.argsort(-strength.round(9), kind="stable")[:_MOST_CANDIDATES])
-        self.values, self.prior = plane[np.ix_(self.features, samples)], pool.prior_weight[self.features]
-        self.comparable, self.marginal = self._comparable(self.values), evidence[self.features]
-
-    def _comparable(self, values: Array) -> Array:
-        """A ratio acts through logarithms, so its features are judged by theirs."""
-        return np.log1p(values / self.offset) if self.language == RATIO else values
-
-
-def _evidence(values: Array, shares: Array, target: Array) -> Array:
-    """Each feature's correlation with the target, among samples weighted by `shares`."""
-    centred = values - (values @ shares)[:, None]
-    target = target - shares @ target
-    variance = np.einsum("fs,fs,s->f", centred, centred, shares)
-    varies = variance > 1e-20 * values[:, 0] ** 2
-    return (
-        varies
-        * (centred @ (shares * target))
-        / np.sqrt(np.where(varies, variance, 1) * max(shares @ target**2, 1e-300))
-    )
+        if language == RATIO:  # a ratio acts through logarithms, so its features are judged by theirs
+            self.marginal = correlations(
+                np.log1p(self.values / self.offset), np.full(len(samples), 1 / len(samples)), y[samples]
+            )
 
 
 def expert_niches(scorer: Scorer, languages: list[int]) -> tuple[list[tuple[int, int]], list[tuple[int, int]]]:
@@ -117,7 +107,7 @@ def grow_chain(scorer: Scorer, turns: list[tuple[int, int]], samples: Array, rng
             target, evidence = y, niche.marginal
         else:
             target = y - (explained if continuous else sigmoid(explained))
-            evidence = _evidence(niche.comparable, np.bincount(drawn, minlength=len(y)) / len(y), target)
+            evidence = correlations(niche.values, np.bincount(drawn, minlength=len(y)) / len(y), target)
         appeal = (np.maximum(evidence, 0) if niche.language == BIN else np.abs(evidence)) ** 3 * niche.prior
         offered = np.argsort(rng.exponential(size=len(appeal)) / np.maximum(appeal, 1e-200))[
             : min(_OFFERED, np.count_nonzero(appeal > 1e-24))
