@@ -33,7 +33,8 @@ _LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn")
 def run(config: Config, context: Context) -> Outcome:
     started = time.perf_counter()
     task = task_named(config.general.task)
-    train, test, unknown, form = _load(config, context)
+    with context.stop.at_once():  # before the search there is nothing to save
+        train, test, unknown, form = _load(config, context)
     task.check(train, test, config)
     folds = plan_folds(train, config, context) if config.general.cv else []
     if context.checkpoints:

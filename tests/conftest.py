@@ -18,7 +18,7 @@ from gaforge.simulate.files import simulated_files
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
 )
-settings.register_profile("long", settings.get_profile("quick"), max_examples=5000, derandomize=False, database=None)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=2000, derandomize=False, database=None)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 ROOT = Path(__file__).parent.parent

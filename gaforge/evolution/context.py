@@ -21,7 +21,7 @@ class Progress(NamedTuple):
     note: str = ""
 
 
-class Abandoned(BaseException):
+class Abandoned(KeyboardInterrupt):
     """Ends work of which a part is worth nothing."""
 
 
