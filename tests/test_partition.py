@@ -125,7 +125,12 @@ def test_prototypes_explain_the_predictions_whatever_the_threads(cli, rings):
     predicted = pd.read_csv(io.StringIO(cli.ok("predict", one.folder, rings).out))
     assert predicted.cell.tolist() == (distances.argmin(axis=1) + 1).tolist()
     assert predicted.prediction.tolist() == prototypes["class"][predicted.cell - 1].tolist()
-    assert prototypes.nearest_row.tolist() == train.index[distances[train.index].argmin(axis=0)].tolist()
+    assert (
+        prototypes.nearest_row.tolist()
+        == train.index[
+            np.where(distances == distances.min(axis=1, keepdims=True), distances, np.inf)[train.index].argmin(axis=0)
+        ].tolist()
+    )
     assert prototypes["size"].sum() == len(train)
     assert (prototypes["size"] * prototypes.purity).sum() / len(train) == pytest.approx(
         one.summary["best"]["train"]["accuracy"]

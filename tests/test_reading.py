@@ -53,6 +53,7 @@ SAVED = {
     "R": CLEAN.removeprefix("id,"),
     "pandas": CLEAN.removeprefix("id"),
     "totals": CLEAN + "Total,1257.4,,\n",
+    "footer": CLEAN + "\nSource: land registry\n",
 }
 
 

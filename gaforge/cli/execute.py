@@ -53,10 +53,9 @@ def execute(
             raise InputError(
                 f"-o {out} writes the results table alone. Give -o a folder, for the report or resampled.csv."
             )
+        checkpoints = Checkpoints(destination.workspace, start_anew=force and not resume)
         with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
-            context = replace(
-                Context.of(config), stop=stop, checkpoints=Checkpoints(destination.workspace), watch=watch
-            )
+            context = replace(Context.of(config), stop=stop, checkpoints=checkpoints, watch=watch)
             outcome = workflow.run(config, context)
         files = outcome.files()
         if general.log_base:
@@ -64,7 +63,7 @@ def execute(
         destination.save(files, outcome.streams)
         destination.interrupted = outcome.summary["interrupted"]
         if not destination.interrupted:
-            destination.forget_checkpoints()
+            checkpoints.forget()
         if general.report:
             from gaforge.results.report import write_report
 

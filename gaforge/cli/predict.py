@@ -55,8 +55,10 @@ def evaluate(output_format: str, **options: Any) -> None:
     data, prediction = apply_model(**options)
     metrics = measure(data.y, prediction, len(data.classes) if data.classes else None)
     if not metrics:
-        known = f"one of the labels {', '.join(data.classes)}" if data.classes else "a target value"
-        raise InputError(f"No sample of {options['data']} has {known}. Give a label file with --labels.")
+        known = f"one of the labels {', '.join(data.classes)}" if data.classes else "a value"
+        raise InputError(
+            f"No sample of {options['data']} has {known} under '{data.target or 'class'}'. Add that column, or give --labels."
+        )
     found = {"n_samples": len(data.labelled())} | metrics
     _print({"metric": list(found), "value": list(found.values())}, found, output_format)
 

@@ -64,7 +64,7 @@ def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: b
         Text("\n" + title, "bold"),
         *(Text(line, "cyan") for line in model),
         Text(),
-        table(digest.metric_grid(summary)),
+        *([table(digest.metric_grid(summary))] if summary["best"]["train"] else []),
     ]
     if with_results:
         results = {name: cells for name, cells in outcome.tables["results.csv"].items() if name != "n_samples"}

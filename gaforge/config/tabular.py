@@ -20,7 +20,7 @@ class Select(Section):
     fitness_function: Literal["r2", "aic", "bic"] = key(
         "r2", "r2 is the penalised cross-validated score; aic and bic are for linear and ridge."
     )
-    scoring: str = key("", "A scikit-learn scorer for that score. Unset: r2, or accuracy for a classifier.")
+    scoring: str = key("", "A scikit-learn scorer for that score. Unset: r2; roc_auc for two classes; else accuracy.")
     penalty: Weight = key(0.02, "Score lost by selecting every feature; a subset loses its share of it.")
     folds: Folds = key(10, "Folds behind the score. cv.group_by keeps a group in one of them.")
     shuffle: bool = key(True, "Shuffle the rows before cutting those folds.")

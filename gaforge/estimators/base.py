@@ -1,5 +1,6 @@
 """What the estimators share: parameters -> a Config, and scikit-learn's inputs -> a Dataset."""
 
+import re
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -16,6 +17,11 @@ from gaforge.errors import InputError
 from gaforge.stats.metrics import Prediction
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.frames import GROUPS, labelled, unlabelled
+
+_NOT_FOR_ESTIMATORS = re.compile(
+    r"data\.(?!normalize|max_features|feature_(selection|minimal|maximal|fdr))|cv\.(?!inner|overfit|resampling)|"
+    r"importance\.|general\.(task|cv|report|csv_report|scheduler)"
+)
 
 
 class Wrapper(BaseEstimator):  # type: ignore[misc]
@@ -35,6 +41,10 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _config(self, groups: Any = None, further: dict[str, Any] | None = None) -> Config:
+        if unused := [key for key in self.settings or () if _NOT_FOR_ESTIMATORS.match(key)]:
+            raise InputError(
+                f"settings: {', '.join(unused)} is about files or validation, which an estimator leaves to you."
+            )
         seed = self.random_state
         keys = {
             "general.task": self._task,

@@ -20,15 +20,22 @@ log = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Checkpoints:
     folder: Path
+    start_anew: bool = False
+
+    def forget(self) -> None:
+        for checkpoint in self.folder.glob("*.npz"):
+            checkpoint.unlink()
 
     def bind(self, fingerprint: dict[str, Any]) -> None:
         """Tie the folder to one run's data and parameters, or refuse if it is tied to another's."""
+        if self.start_anew:
+            self.forget()
         stored = self.load("fingerprint")
         if stored is None:
             self.save("fingerprint", fingerprint)
         elif changed := [name for name in fingerprint | stored[0] if fingerprint.get(name) != stored[0].get(name)]:
             raise InputError(
-                f"The run cannot be resumed, because these changed: {', '.join(changed)}. Start anew with --force."
+                f"The run cannot be resumed, because these changed: {', '.join(changed)}. Start anew with --force, and without --resume."
             )
 
     def save(self, name: str, plain: Any, arrays: dict[str, Any] | None = None) -> None:

@@ -116,17 +116,16 @@ class FittedPartition(Fitted):
 
     def centroid_table(self) -> Columns:
         model, train, rows = self.model, self.train, self.fitness.rows
-        centroids, cells = np.array(model.centroids), model.cells(rows)[0]
+        centroids, (cells, gaps) = np.array(model.centroids), model.cells(rows)
         classes = np.argmax(model.probabilities, axis=1)
         sizes = np.bincount(cells, minlength=len(centroids))
-        distance, weights = DISTANCES.index(model.distance), np.array(model.weights)
         columns: Columns = {
             "cell": np.arange(1, len(centroids) + 1),
             "class": spelled(classes, train.classes),
             "size": sizes,
             "purity": np.bincount(cells, train.codes == classes[cells], len(centroids)) / np.maximum(sizes, 1),
             "nearest_row": [
-                train.samples[rows.nearest(centre[None], weights, distance)[1].argmin()] for centre in centroids
+                train.samples[np.where(cells == cell, gaps, np.inf).argmin()] for cell in range(len(centroids))
             ],
         }
         for name, values in model.encoder.original_units(centroids).items():

@@ -53,7 +53,6 @@ def run_resampling(train: Dataset, config: Config) -> dict[str, Resampling]:
     config.resc.classifier = False
     if len(train.classes or ()) != 2:
         raise InputError(f"Re-SC needs two classes, and y has {len(train.classes or ())}.")
-    task.check_size(train)
     fitted = task.fit(train, config, Context.of(config))
     return {
         method: Resampling(choice.overlap, fitted.complexity(method), fitted.pairs(method))

@@ -69,6 +69,7 @@ class Trainer:
             left_out = (
                 make_folds(self.rare, groups, count, self.context.rng("members", number // count)) == number % count
             )
+            left_out &= np.ptp(self.rare[~left_out] * 1) > 0  # a large group may hold a whole class
             rng = self.context.rng("member", *job)
             minority, majority = (np.flatnonzero(side & ~left_out) for side in (self.rare, ~self.rare))
             set_n = majority[weighted_set(weights[majority], balanced_size(len(minority), len(majority)), rng)]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gaforge.config import Config
-from gaforge.errors import InputError
+from gaforge.errors import InputError, NoModel
 from gaforge.evolution.context import Context
 from gaforge.parallel import map_threads
 from gaforge.protocol import Description, Fitted, Folds, Model
@@ -61,7 +61,7 @@ def check_size(train: Dataset) -> tuple[int, int]:
     """The rows of the minority and of the majority."""
     minority, majority = sorted(np.bincount(train.codes, minlength=2).tolist())
     if minority < 2:
-        raise InputError(f"The minority class has {minority} row; Re-SC needs at least 2 to form pairs.")
+        raise NoModel(f"The minority class has {minority} row; Re-SC needs at least 2 to form pairs.")
     if len(train) > MAX_ROWS or minority > MAX_MINORITY:
         raise InputError(
             f"{len(train):,} rows with a minority of {minority:,} are past Re-SC's limits of {MAX_ROWS:,} rows and "
@@ -71,6 +71,7 @@ def check_size(train: Dataset) -> tuple[int, int]:
 
 
 def fit(train: Dataset, config: Config, context: Context) -> "FittedResampling":
+    check_size(train)
     fitted = FittedResampling(train, config, context)
     if not context.nested:
         fitted.choices  # noqa: B018 - searched before the folds, so that an interruption there keeps it
@@ -156,7 +157,5 @@ class FittedResampling(Fitted):
 
 def _mean_and_spread(measured: list[dict[str, float]]) -> dict[str, float]:
     means = {name: value for name, value in mean_metrics(measured).items() if name in COMPARED}
-    return means | {
-        f"{name}_sd": float(np.std([fold[name] for fold in measured if name in fold], ddof=len(measured) > 1))
-        for name in means
-    }
+    values = {name: [fold[name] for fold in measured if name in fold] for name in means}
+    return means | {f"{name}_sd": float(np.std(found, ddof=1)) for name, found in values.items() if len(found) > 1}

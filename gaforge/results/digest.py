@@ -51,6 +51,8 @@ def verdict(summary: Summary) -> list[str]:
         return ["No classifier was trained. A low overlap alone does not make a better one."]
     if summary["cv"]:
         folds = f"{summary['cv_repeats']} × " * (summary["cv_repeats"] > 1) + f"{summary['cv_folds']} held-out folds"
+        total, measured = summary["cv_repeats"] * summary["cv_folds"], summary["cv_folds_measured"]
+        folds = f"the {measured} of {folds} that define it" if total > measured >= total / 2 else folds
         lines += _estimate("Out-of-fold", summary["cv"], summary["cv_intervals"], f"the mean of {folds}", summary)
     if best["test"]:
         lines += _estimate(
@@ -76,9 +78,14 @@ def _estimate(
     lines = [
         f"{kind} {metric_name(metric)} {shown(metrics[metric])} (95% interval {shown(low)} to {shown(high)}), {basis}."
     ]
-    chance = {"auc": 0.5, "r2": 0.0, "pearson": 0.0, "spearman": 0.0, "accuracy": summary["commonest_class_share"]}.get(
-        metric
-    )
+    chance = {
+        "auc": 0.5,
+        "balanced_accuracy": 0.5,
+        "r2": 0.0,
+        "pearson": 0.0,
+        "spearman": 0.0,
+        "accuracy": summary["commonest_class_share"],
+    }.get(metric)
     if chance is not None and low <= chance:
         lines.append(f"That cannot be told from chance: guessing would give {chance:.2g}.")
     return lines
@@ -90,7 +97,7 @@ def _winning_baselines(summary: Summary) -> list[str]:
         ("auc", "average_precision", "balanced_accuracy", "f1") if summary["task"] == "resc" else list(ours)[:1]
     ):
         rivals = {name: figures[metric] for name, figures in baselines.items() if metric in figures}
-        if rivals and round(max(rivals.values()), 3) > round(ours[metric], 3):
+        if rivals and metric in ours and round(max(rivals.values()), 3) > round(ours[metric], 3):
             name = max(rivals, key=rivals.__getitem__)
             figures = f"{shown(rivals[name])} against {shown(ours[metric])}"
             lines.append(f"A baseline wins on {metric_name(metric)}: {name.replace('_', ' ')}, {figures}.")
@@ -143,6 +150,10 @@ def _resampling_lines(summary: Summary, config: Config) -> list[str]:
         kind = "an ensemble over several sets" if best["model"] == "ensemble" else "one network on that set"
         rare = class_name(summary, config, best["rare_class"])
         lines.append(f"Saved model: {kind}. It predicts {rare} from a probability of {shown(best['threshold'])}.")
+        if not best["rare_class"]:
+            lines.append(
+                f"Scores and metrics refer to {class_name(summary, config, 1)}, the common class. --positive-class changes that."
+            )
     return lines
 
 
@@ -180,12 +191,16 @@ def metric_grid(summary: Summary) -> Grid:
     return Grid("Performance", ["", *columns], rows)
 
 
+def _with_spread(figures: dict[str, Any], metric: str) -> str:
+    return " ± ".join(f"{figures[name]:.3f}" for name in (metric, f"{metric}_sd") if figures.get(name) is not None)
+
+
 def comparison_grid(summary: Summary) -> Grid:
     compared = summary["comparison"]
     metrics = [name for name in compared["saved_model"] if not name.endswith("_sd")]
     rows = [
-        [name.replace("_", " "), *(f"{figures[metric]:.3f} ± {figures[f'{metric}_sd']:.3f}" for metric in metrics)]
-        for name, figures in sorted(compared.items(), key=lambda item: -item[1]["balanced_accuracy"])
+        [name.replace("_", " "), *(_with_spread(figures, metric) for metric in metrics)]
+        for name, figures in sorted(compared.items(), key=lambda item: -item[1].get("balanced_accuracy", 0))
     ]
     return Grid(
         "One classifier on the same held-out folds: mean ± standard deviation",

@@ -48,10 +48,6 @@ class Destination:
         """Holds the lock and the checkpoints while the run is unfinished."""
         return self.path.with_name(f".{self.path.name}.unfinished") if self.table_only else self.path / ".unfinished"
 
-    def forget_checkpoints(self) -> None:
-        for checkpoint in self.workspace.glob("*.npz"):
-            checkpoint.unlink()
-
     def tidy(self) -> None:
         """The workspace stays only if there is something to resume, or results that a resumed run may replace."""
         saved = {path.stem for path in self.workspace.glob("*.npz")}
@@ -101,6 +97,8 @@ def claim(
     if resume and not out:
         raise InputError("--resume needs the folder of the unfinished run. Name it with -o.")
     path = Path(out or "runs")
+    if path.suffix.lower() in (".tsv", ".txt", ".xlsx", ".json", ".html") and not path.is_dir():
+        raise InputError(f"-o takes a folder, or NAME.csv for the results table; {path} is neither.")
     with contextlib.ExitStack() as cleanup:
         try:
             path = path if out else _new_folder(label)
@@ -119,8 +117,6 @@ def claim(
             raise InputError(f"{path} holds an unfinished run. Go on with --resume, or start anew with --force.")
         targets = [path] if destination.table_only else [path / name for name in (*OUTPUTS, *further_files)]
         _refuse_overwriting(targets, inputs, force or (resume and unfinished))
-        if force and not resume:
-            destination.forget_checkpoints()
         yield destination
 
 

@@ -101,6 +101,8 @@ class EstimatorScorer:
     y: Array
     folds: Array
     workers: int
+    pooled: bool
+    """R² from the summed errors, not the mean of the folds' R²."""
     has_worked: bool = False
 
     def __post_init__(self) -> None:
@@ -129,7 +131,7 @@ class EstimatorScorer:
         import sklearn
         from sklearn.metrics import get_scorer
 
-        scorer, found = get_scorer(self.scoring), list[float | str]()
+        scorer, found = get_scorer("neg_mean_squared_error" if self.pooled else self.scoring), list[float | str]()
         splits = [(self.folds != fold, self.folds == fold) for fold in range(self.folds.max() + 1)]
         with warnings.catch_warnings(action="ignore"), sklearn.config_context(assume_finite=True):
             for mask in masks:
@@ -138,7 +140,12 @@ class EstimatorScorer:
                     fits = (
                         (sklearn.clone(self.estimator).fit(X[train], self.y[train]), test) for train, test in splits
                     )
-                    score = float(np.mean([scorer(model, X[test], self.y[test]) for model, test in fits]))
+                    scores = [scorer(model, X[test], self.y[test]) for model, test in fits]
+                    score = float(
+                        1 + np.bincount(self.folds) @ scores / (len(X) * self.y.var())
+                        if self.pooled
+                        else np.mean(scores)
+                    )
                     found.append(score if math.isfinite(score) else f"{self.scoring} is undefined on a fold")
                 except (ValueError, TypeError, AttributeError, IndexError, NotImplementedError) as error:
                     found.append(str(error))

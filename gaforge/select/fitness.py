@@ -12,7 +12,7 @@ from gaforge.evolution.context import Context
 from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded
 from gaforge.select.linear import LinearScorer, least_squares
 from gaforge.select.model import LinearModel, Refitted, model_of
-from gaforge.stats.splits import consecutive_folds, make_folds
+from gaforge.stats.splits import consecutive_folds, make_folds, most_folds
 from gaforge.tables.dataset import Dataset
 from gaforge.tables.encoding import Encoder
 
@@ -24,12 +24,17 @@ class Fitness:
         self.encoder = Encoder.learn(train, drop_commonest=True)
         self.owners = self.encoder.owners
         self.X, self.y = self.encoder.transform(train), train.codes if train.classes else train.y
-        self.scoring = settings.scoring or ("accuracy" if train.classes else "r2")
         self.folds = _folds(train, config, context)
+        spread = np.array([self.y[self.folds == fold].var() for fold in range(self.folds.max() + 1)])
+        # Accuracy cannot tell subsets apart when one class is rare.
+        usual = "r2" if not train.classes else "roc_auc" if self.classes == 2 and spread.all() else "accuracy"
+        self.scoring = settings.scoring or usual
+        # A fold whose target hardly varies has a wild R², which would decide the mean.
+        pooled = self.scoring == "r2" and settings.shuffle and bool(spread.min() < self.y.var() / 4)
         workers = settings.n_workers if settings.n_workers and not context.nested else context.threads
         self.scorer: LinearScorer | EstimatorScorer
         if (alpha := ridge_alpha(settings, estimator)) is not None:
-            self.scorer = LinearScorer(self.X, self.y, self.folds, alpha, workers)
+            self.scorer = LinearScorer(self.X, self.y, self.folds, alpha, workers, pooled)
         elif settings.fitness_function != "r2":
             raise InputError(
                 f"select.fitness_function: {settings.fitness_function} is defined for plain linear and ridge "
@@ -38,7 +43,7 @@ class Fitness:
         else:
             seed = int(context.rng("estimator").integers(2**31))
             estimator = seeded(named_estimator(settings) if estimator is None else estimator, seed)
-            self.scorer = EstimatorScorer(estimator, self.scoring, self.X, self.y, self.folds, workers)
+            self.scorer = EstimatorScorer(estimator, self.scoring, self.X, self.y, self.folds, workers, pooled)
 
     @property
     def is_cheap(self) -> bool:
@@ -77,6 +82,8 @@ def _folds(train: Dataset, config: Config, context: Context) -> Array:
     strata, groups = train.strata, train.groups(config.cv.group_by)
     if groups is not None and groups.max() < 1:
         groups = None  # one study, when another is held out, can only be split by rows
+    if train.classes and len(train.classes) == 2:
+        count = min(count, max(2, most_folds(strata, groups)))
     if groups is not None or config.select.shuffle:
         return np.unique(make_folds(strata, groups, count, rng), return_inverse=True)[1]
     if not train.classes:

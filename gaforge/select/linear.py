@@ -35,7 +35,8 @@ def least_squares(X: Array, y: Array, alpha: float) -> tuple[Array, float]:
 
 
 class LinearScorer:
-    def __init__(self, X: Array, y: Array, folds: Array, alpha: float, threads: int) -> None:
+    def __init__(self, X: Array, y: Array, folds: Array, alpha: float, threads: int, pooled: bool = False) -> None:
+        self.pooled = pooled
         self.X, self.y, self.alpha, self.threads = X, y, alpha, threads
         self.rows = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
         passes = math.ceil(len(self.rows) / (LANES - 1))
@@ -46,10 +47,12 @@ class LinearScorer:
             )
 
     def cv_score(self, masks: Array) -> Array:
-        """The mean of the folds' R². A fold whose target is constant counts as 0, as in scikit-learn."""
+        """The mean of the folds' R². A fold whose target is constant counts as 0. `pooled` sums the errors first."""
         sums = np.hstack([self._sums(grams, masks)[:, 1:] for grams in self._grams])[:, : len(self.rows)]
         for subset, fold in np.argwhere(np.isnan(sums)):
             sums[subset, fold] = self._refitted(masks[subset], self.rows[fold])
+        if self.pooled:
+            return 1 - sums.sum(axis=1) / (len(self.y) * self.y.var())
         return np.where(self._totals > 0, 1 - sums / np.where(self._totals > 0, self._totals, 1), 0).mean(axis=1)
 
     def criterion(self, masks: Array, name: str) -> Array:

@@ -18,8 +18,9 @@ def rank_order(fit: Array, k: Array, identity: Array) -> Array:
     """Best first, without clones. Fits that agree to six decimals tie, and the smaller model leads."""
     # Plain sorts of one key each: they are vectorised, and several times faster than a stable or lexical one.
     order = np.argsort(identity)
+    unit = min(1.0, 10 ** np.ceil(np.log10(np.abs(fit).max() or 1)))  # an RMSE has the target's units
     distinct = order[np.append(True, np.diff(identity[order]) != 0)]
-    level = np.unique(-np.round(fit[distinct], 6), return_inverse=True)[1]
+    level = np.unique(-np.round(fit[distinct] / unit, 6), return_inverse=True)[1]
     return distinct[np.argsort((level * (int(k.max()) + 1) + k[distinct]) * len(distinct) + np.arange(len(distinct)))]
 
 

@@ -88,7 +88,10 @@ class RegressionMeasure:
     def lines(self, scores: Array) -> Array:
         """Least-squares slopes and intercepts."""
         spread = scores.std(axis=1)
-        slope = row_correlations(scores, self.y) * self.y.std() / np.where(spread > 0, spread, 1)
+        found = row_correlations(scores, self.y)
+        if self.headline_name == "spearman":  # an outlier must not turn the order of the predictions around
+            found = np.where(found * (by_rank := self.headline(scores)) > 0, found, by_rank)
+        slope = found * self.y.std() / np.where(spread > 0, spread, 1)
         return np.array([slope, self.y.mean() - slope * scores.mean(axis=1)])
 
     def calibration(self, scores: Array) -> tuple[float, float, None]:

@@ -94,6 +94,8 @@ def _two_classes(positive: Array, prediction: Prediction) -> Metrics:
         "g_mean": math.sqrt(sensitivity * specificity),
         "average_precision": average_precision(positive, prediction.score),
     }
+    if positive.all() or not positive.any():  # the others would be perfect, or zero, whatever the model does
+        found = {name: found[name] for name in ("accuracy", "sensitivity", "specificity")}
     if prediction.probabilities is not None:
         found["brier"] = float(np.mean((prediction.probabilities[:, 1] - positive) ** 2))
     if prediction.may_reject:
@@ -128,9 +130,22 @@ def _regression(y: Array, predicted: Array) -> Metrics:
 
 
 def mean_metrics(measured: list[Metrics]) -> Metrics:
-    """Each metric's mean over the sets of samples on which it is defined."""
+    """Each metric's mean over the sets of samples that define it, unless those are under half of the sets.
+
+    Sensitivity and specificity each need one class only, so they serve even when every set has one class.
+    """
+    measured = [metrics for metrics in measured if metrics]
     names = dict.fromkeys(name for metrics in sorted(measured, key=len, reverse=True) for name in metrics)
-    return {name: float(np.mean([metrics[name] for metrics in measured if name in metrics])) for name in names}
+    values = {name: [metrics[name] for metrics in measured if name in metrics] for name in names}
+    rates = ("sensitivity", "specificity")
+    means = {
+        name: float(np.mean(found))
+        for name, found in values.items()
+        if 2 * len(found) >= len(measured) or name in rates
+    }
+    if "balanced_accuracy" in means or not means.keys() >= set(rates):
+        return means
+    return {"balanced_accuracy": (means["sensitivity"] + means["specificity"]) / 2} | means
 
 
 def softmax(logits: Array) -> Array:

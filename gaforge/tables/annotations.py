@@ -44,7 +44,7 @@ class Annotations:
         if not matches:
             raise InputError(
                 f"{self.name} has no {what} in common with the table. The table has {listing(ids, 3)}; "
-                f"this file has {listing((row[0] for row in self.rows[:4]), 4)}. Make the ids agree."
+                f"this file has {listing((row[0] for row in self.rows[:4]), 4)}. Both need a column of the same ids."
             )
         keys = [row[id_column] if len(row) > id_column else "" for row in rows]
         found = positions(ids, keys)

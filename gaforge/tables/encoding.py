@@ -133,9 +133,11 @@ def _text_column(name: str, codes: Array, levels: list[str], drop_commonest: boo
     labels = [*levels, ""]
     counts = np.bincount(np.nan_to_num(codes, nan=len(levels)).astype(np.int64), minlength=len(labels))
     seen = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    if len(seen) > MAX_LEVELS:
-        log.warning(f"Column '{name}' has over {MAX_LEVELS} values; only its {MAX_LEVELS} commonest are told apart.")
-    kept = np.sort(seen[int(drop_commonest) : MAX_LEVELS])
+    # A column of names or ids could only be learned by heart.
+    most = max(2, int((counts > 1).sum())) if 2 * (counts == 1).sum() > max(len(codes), 20) else MAX_LEVELS
+    if len(seen) > (most := min(most, MAX_LEVELS)):
+        log.warning(f"Column '{name}' has {len(seen):,} values; only its {most} commonest are told apart.")
+    kept = np.sort(seen[int(drop_commonest) : most])
     return Column(
         name=name, levels=[labels[code] for code in kept], others=[labels[code] for code in seen[: int(drop_commonest)]]
     )

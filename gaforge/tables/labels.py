@@ -21,7 +21,7 @@ TargetKind = Literal["two_classes", "rare_class", "classes", "continuous"]
 MAX_CLASSES = 200
 _CONTROL = re.compile(
     r"(controls?|ctrl?|ctl|healthy|hc|normal|no|n|non|not|none|neg|negative|false|absent|benign|good|placebo|"
-    r"untreated|unaffected|wt|wild ?type|baseline|reference|lean)\b|non(?=[a-z]{4})"
+    r"un(treated|affected|infected|exposed)|low|mild|alive|living|surviv[a-z]+|wt|wild ?type|baseline|reference|lean)\b|non(?=[a-z]{4})"
 )
 
 
@@ -39,7 +39,7 @@ def find_classes(labels: Sequence[str], kind: TargetKind, settings: Data, source
     if kind != "classes" or len(keys) == 2 or settings.negative_class:
         keys = _negative_and_positive(keys, counts, kind, settings, source)
         negative, positive = (f"'{spellings[key]}' ({counts[key]:,} samples)" for key in keys)
-        log.info(f"Positive class: {positive}. Negative class: {negative}.")
+        log.info(f"Positive class: {positive}. Negative class: {negative}. --positive-class changes that.")
     elif len(keys) > MAX_CLASSES:
         raise InputError(
             f"{source} has {len(keys):,} different labels; the limit is {MAX_CLASSES}. Is the target continuous?"
@@ -84,13 +84,15 @@ def class_codes(labels: Sequence[str], classes: Sequence[str]) -> Array:
     return np.array([codes[label] for label in labels])
 
 
-def continuous_values(labels: Sequence[str], samples: Sequence[str], decimal: str, source: str) -> Array:
-    comma = uses_decimal_comma((Row(row + 2, [label]) for row, label in enumerate(labels)), decimal, source)
+def continuous_values(
+    labels: Sequence[str], samples: Sequence[str], decimal: str, usual: bool | None, source: str
+) -> Array:
+    comma = uses_decimal_comma((Row(row + 2, [label]) for row, label in enumerate(labels)), decimal, source, usual)
     values = np.array([parse_number(label, comma) for label in labels])
     for row in np.flatnonzero(np.isnan(values)).tolist():
         if not is_missing(labels[row]):
             raise InputError(
                 f"{source} is text ('{labels[row]}' for sample {samples[row]}), and a regression needs numbers. "
-                "Correct the cell, pick another target, or use a classifier."
+                "Correct the cell, pick another target, or use a classifier, such as select --model logistic."
             )
     return values

@@ -11,6 +11,7 @@ from gaforge.errors import InputError, listing
 from gaforge.tables.annotations import Annotations
 from gaforge.tables.names import TARGET_NAMES, positions
 from gaforge.tables.table import Table, transposed, with_columns
+from gaforge.tables.units import scale_of
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,14 @@ _ID_NAME = re.compile(
 )
 _ID_SUFFIX = re.compile(r".*([ _.-](?i:id)|[a-z]I[dD])")
 _TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
-_ABOUT_FEATURES = re.compile(r"(ncbi|clade)?_?tax_?ids?|taxonomy|taxon|consensus ?lineage", re.IGNORECASE)
+_ABOUT_SAMPLES = re.compile(
+    r"(age|sex|gender|bmi|batch|year|day|week|visit|time|plate|run|site|weight|height|depth|(total|n|num)?[ _]?reads)"
+    r"([ _.(]\D*)?",
+    re.IGNORECASE,
+)
+_ABOUT_FEATURES = re.compile(
+    r"(ncbi|clade)?_?tax_?ids?|start|end|length|taxonomy|taxon|consensus ?lineage", re.IGNORECASE
+)
 
 
 def without_totals(table: Table) -> Table:
@@ -94,6 +102,18 @@ def id_columns(table: Table, candidates: list[int]) -> list[int]:
     return [column for column in candidates if _is_id(table, column)]
 
 
+def names_subjects(title: str) -> bool:
+    return bool(title and (_ID_NAME.fullmatch(title) or _ID_SUFFIX.fullmatch(title)))
+
+
+def about_samples(table: Table, candidates: list[int]) -> list[int]:
+    """Numeric columns such as age or batch beside abundances, where they would count in each sample's total."""
+    named = [column for column in candidates if _ABOUT_SAMPLES.fullmatch(table.header[column])]
+    if not named or len(candidates) - len(named) < 20:
+        return []
+    return named if scale_of(table.values[:, sorted(set(candidates) - set(named))]) != "other" else []
+
+
 def _is_id(table: Table, column: int) -> bool:
     title, rows = table.header[column], len(table)
     if _ID_NAME.fullmatch(title) and (title or column == 0):
@@ -104,6 +124,6 @@ def _is_id(table: Table, column: int) -> bool:
     if len(set(table.text(column))) < rows or (values % 1 > 0).any():
         return False
     counts_rows = rows >= 10 and values[0] in (0, 1) and bool((np.diff(values) == 1).all())
-    all_words = rows >= 5 and len(table.strays(column)) * 2 > rows
+    all_words = rows >= 5 and table.is_text(column)
     padded = any(re.match(r"0[0-9]", cell) for cell in table.spelled.get(column, ()))
     return counts_rows or all_words or padded or bool(_ID_SUFFIX.fullmatch(title))

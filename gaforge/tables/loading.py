@@ -1,7 +1,7 @@
 """Files -> a Dataset: the training table, and later tables that must match it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Literal, Self
 
@@ -33,7 +33,7 @@ class TableForm(Stored):
     classes: list[str] | None
     id: str
     features_in_rows: bool
-    decimal: Literal["auto", "point", "comma"]
+    decimal_comma: bool
     missing: Literal["refuse", "zero", "median"]
     n_features: int
     scale: units.Scale
@@ -69,7 +69,7 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
     grouping = [name for name in (config.cv.stratify_by, config.cv.group_by) if name]
     sheet = open_sheet(settings.X, settings.y, settings, omics=omics, set_aside=grouping)
     table = sheet.table
-    text = {table.header[column] for column in sheet.predictors if sheet.is_text(column)}
+    text = {table.header[column] for column in sheet.predictors if table.is_text(column)}
     text |= {
         table.header[place] for place in require(settings.categorical, table.header, "data.categorical", table.name)
     }
@@ -81,14 +81,19 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
         raise InputError(
             f"{table.name} has no {'numeric features' if omics else 'predictors'} beside its ids and target."
         )
-    advice = "Correct the cell" + ("." if omics else ", or list the column in data.categorical or data.ignore.")
+    advice = "Correct the cell" + (
+        "."
+        if omics
+        else " (a number without units, or empty if unknown), or list the column in data.categorical or data.ignore."
+    )
     names = sheet.names
     X, levels = sheet.matrix(text, set(names), advice)
     if omics:
         _settle_missing(X, sheet, range(X.shape[1]), settings.missing)
         X, names = at_rank(X, names, settings.taxonomic_rank, table.name)
-    else:
-        _say_what_is_encoded(X, names, levels)
+    elif levels:
+        log.info(f"Text columns get a 0/1 column per value: {listing(levels)}.")
+    _say_what_is_imputed(X, names, levels)
     scale = units.scale_of(X) if omics else "other"
     normalize = omics and units.to_be_normalized(scale, X.shape[1], config)
     if normalize:
@@ -102,7 +107,7 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
         classes=classes,
         id=sheet.id_name,
         features_in_rows=table.turned,
-        decimal=settings.decimal,
+        decimal_comma=table.comma,
         missing=settings.missing,
         n_features=X.shape[1],
         scale=scale,
@@ -114,7 +119,7 @@ def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, TableForm]
         X,
         names,
         sheet.samples,
-        _target(sheet, form),
+        _target(sheet, form, settings.decimal, table.comma or None),
         classes,
         sheet.target,
         levels,
@@ -133,9 +138,15 @@ def load_matching(
     stated_scale: units.Scale | None = None,
 ) -> Dataset:
     """The features that `form` needs, by name and in the training table's units. No `labels_path` reads no target."""
-    settings = Data(target=form.target, id=form.id, decimal=form.decimal, categorical=form.text_features)
+    settings = Data(target=form.target, id=form.id, categorical=form.text_features)
     sheet = open_sheet(
-        path, labels_path or "", settings, omics=form.omics, features=form.features, turned=form.features_in_rows
+        path,
+        labels_path or "",
+        settings,
+        omics=form.omics,
+        features=form.features,
+        turned=form.features_in_rows,
+        comma=form.decimal_comma,
     )
     names, source = sheet.names, sheet.table.name
     spelled = {
@@ -162,10 +173,23 @@ def load_matching(
         raise InputError(
             f"{source} lacks {len(absent)} of the features that the model needs: {listing(absent)}.{remedy}"
         )
+    if absent:
+        log.warning(
+            f"{source} lacks {len(absent)} of the model's {len(found)} features, which count as zero: {listing(absent)}."
+        )
     if form.omics:
         whole = _in_training_units(whole, found, form, stated_scale, source)
     X = np.where(found >= 0, whole[:, found], 0.0)
-    y = np.full(len(X), np.nan) if labels_path is None else _target(sheet, form)
+    _say_what_is_imputed(X, form.features, form.text_features)
+    y = np.full(len(X), np.nan) if labels_path is None else _target(sheet, form, usual=form.decimal_comma)
+    if sheet.labels and form.classes and len(np.unique(y[~np.isnan(y)])) == 1:
+        strange = {
+            label for label, code in zip(sheet.labels, y, strict=True) if np.isnan(code) and not is_missing(label)
+        }
+        if strange and labels_path is not None:
+            raise InputError(
+                f"{sheet.label_source} has the label {listing(sorted(strange))}; the model knows {listing(form.classes)}. Use those."
+            )
     data = Dataset(X, form.features, sheet.samples, y, form.classes, form.target)
     return replace(data, levels={spelled[name]: cells for name, cells in levels.items()})
 
@@ -175,13 +199,23 @@ def _in_training_units(X: Array, found: Array, form: TableForm, stated: units.Sc
         return X
     whole = X.shape[1] * 2 >= form.n_features and (X.shape[1] > len(found) or X.shape[1] >= form.n_features)
     given = stated or units.scale_of(X, whole)
-    if form.normalize and whole:
-        return units.to_fractions(X, source)
-    if given == "other" or (given == "counts" and not whole and not stated):
-        needed = np.where(found >= 0, X[:, found], 0.0)
-        units.refuse_implausible(needed, units.totals(X), form.typical, form.scale, source)
-        return X
-    return units.converted(X, given, form.scale, source)
+    if given in units.TOTALS and units.totals(X).max() > 1.02 * units.TOTALS[given]:
+        raise InputError(f"{source} has samples whose total is too large for {given}. Check --units.")
+    if given == "counts" and form.scale != "counts" and not whole:
+        raise InputError(
+            f"{source} has counts of {X.shape[1]:,} features, and the training table had {form.n_features:,}. "
+            "Each sample's total is needed: give the whole table, or fractions."
+        )
+    if (given == "counts" and form.scale != "counts") or (form.normalize and whole and given == "other"):
+        if X.shape[1] != form.n_features:
+            log.warning(
+                f"Totals are taken over the {X.shape[1]:,} features of {source}; the training table had {form.n_features:,}."
+            )
+    elif given == "other":
+        units.refuse_implausible(
+            np.where(found >= 0, X[:, found], 0.0), units.totals(X), form.typical, form.scale, source
+        )
+    return units.to_fractions(X, source) if form.normalize and whole else units.converted(X, given, form.scale, source)
 
 
 def _settle_missing(X: Array, sheet: Sheet, needed: Sequence[int], rule: str) -> None:
@@ -195,21 +229,17 @@ def _settle_missing(X: Array, sheet: Sheet, needed: Sequence[int], rule: str) ->
         raise InputError(f"{cell}: the value is missing. Fill it in, or train with data.missing set to zero or median.")
 
 
-def _say_what_is_encoded(X: Array, names: list[str], levels: dict[str, list[str]]) -> None:
-    gaps = {
-        name: count for name, count in zip(names, np.isnan(X).sum(axis=0), strict=True) if count and name not in levels
-    }
-    if gaps:
+def _say_what_is_imputed(X: Array, names: list[str], text: Collection[str]) -> None:
+    counts = zip(names, np.isnan(X).sum(axis=0).tolist(), strict=True)
+    if gaps := {name: count for name, count in counts if count and name not in text}:
         log.info(f"{sum(gaps.values()):,} missing cells get their column's training median: {listing(gaps)}.")
-    if levels:
-        log.info(f"Text columns get a 0/1 column per value: {listing(levels)}.")
 
 
-def _target(sheet: Sheet, form: TableForm) -> Array:
+def _target(sheet: Sheet, form: TableForm, decimal: str = "auto", usual: bool | None = None) -> Array:
     if sheet.labels is None:
         return np.full(len(sheet.samples), np.nan)
     if form.classes is None:
-        y = continuous_values(sheet.labels, sheet.samples, form.decimal, sheet.label_source)
+        y = continuous_values(sheet.labels, sheet.samples, decimal, usual, sheet.label_source)
     else:
         y = class_codes(sheet.labels, form.classes)
     if unknown := np.flatnonzero(np.isnan(y)).tolist():

@@ -42,25 +42,30 @@ def looks_numeric(cell: str) -> bool:
     return not (math.isnan(parse_number(cell)) and math.isnan(parse_number(cell, comma=True)))
 
 
-def uses_decimal_comma(rows: Iterable[Row], setting: str, name: str) -> bool:
-    """Settled by the first number that can be read in one way only."""
+def uses_decimal_comma(rows: Iterable[Row], setting: str, name: str, usual: bool | None = None) -> bool:
+    """Settled by the first number that can be read in one way only, else by what is `usual`."""
     if setting != "auto":
         return setting == "comma"
-    doubtful = None
+    doubtful: dict[int, tuple[int, str]] = {}
+    hundreds = set()
     for line, cells, _ in rows:
-        for cell in cells[:5000]:
+        for column, cell in enumerate(cells[:5000]):
             if "," in cell or "." in cell:
                 point, comma = (not math.isnan(parse_number(cell, mark)) for mark in (False, True))
                 if point != comma:
                     return comma
-                if point and "," in cell:
-                    doubtful = doubtful or (line, cell)
-    if doubtful:
-        raise InputError(
-            f"{name}, line {doubtful[0]}: the comma in '{doubtful[1]}' may be a decimal mark or part thousands. "
-            "Set data.decimal to comma or to point."
-        )
-    return False
+                if point:
+                    doubtful.setdefault(column, (line, cell))
+            elif len(cell) == 3 and cell.isdigit():
+                hundreds.add(column)
+    # 1.234 is taken at its word, unless a number such as 987 stands in the same column.
+    for line, cell in (found for column, found in doubtful.items() if "," in found[1] or column in hundreds):
+        if usual is None:
+            raise InputError(
+                f"{name}, line {line}: '{cell}' may have a decimal mark or a thousands separator. "
+                "Set data.decimal to comma or to point."
+            )
+    return bool(usual and doubtful)
 
 
 def number_text(value: float) -> str:

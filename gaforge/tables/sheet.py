@@ -33,12 +33,6 @@ class Sheet:
     def names(self) -> list[str]:
         return [self.table.header[column] for column in self.predictors]
 
-    def is_text(self, column: int) -> bool:
-        """Mostly words. A few words among numbers are mistakes, which `matrix` refuses."""
-        if column not in self.table.words:
-            return False
-        return len(self.table.strays(column)) > int(np.count_nonzero(~np.isnan(self.table.values[:, column])))
-
     def matrix(
         self, text: Collection[str], checked: Collection[str], advice: str
     ) -> tuple[Array, dict[str, list[str]]]:
@@ -75,11 +69,12 @@ def open_sheet(
     set_aside: Collection[str] = (),
     features: Collection[str] | None = None,
     turned: bool | None = None,
+    comma: bool | None = None,
 ) -> Sheet:
-    """`set_aside` names columns that annotate samples. `features` and `turned` describe a trained model's table."""
+    """`set_aside` names columns that annotate samples. `features`, `turned` and `comma` describe a trained model's table."""
     training = features is None
     spelled = [*TARGET_NAMES, settings.target, settings.id, "id", "sample", *settings.categorical, *set_aside]
-    table = layout.without_totals(read_table(path, spelled, settings.decimal))
+    table = layout.without_totals(read_table(path, spelled, settings.decimal, comma))
     table = layout.with_names_first(table) if omics and not settings.id else table
     label_file = Annotations.read(labels_path) if labels_path else None
     written_names = [*table.header, *table.text(0)] if settings.ignore and training else settings.ignore
@@ -104,6 +99,15 @@ def open_sheet(
         )
 
     predictors = [column for column in free if column not in ids]
+    if omics and not table.turned and (about := layout.about_samples(table, predictors)):
+        about = [column for column in about if column not in needed]
+        log.info(f"Read as sample annotations, not as abundances: {listing(header[column] for column in about)}.")
+        predictors, aside = [column for column in predictors if column not in about], aside + about
+    for column in free if training and not (set_aside or table.turned) else ():
+        if layout.names_subjects(header[column]) and len(set(table.text(column))) < len(table):
+            log.warning(
+                f"'{header[column]}' repeats. If its rows share a subject, held-out figures are too high without --group-by."
+            )
     if training and (unnamed := [column for column in predictors if not header[column]]):
         where = f"line {table.lines[unnamed[0] - 1]}" if table.turned else f"column {unnamed[0] + 1}"
         raise InputError(f"{table.name}: {where} has values but no name. Name it or remove it.")

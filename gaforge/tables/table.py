@@ -1,7 +1,9 @@
 """Rows of cells -> a header and a matrix. Finds the header under titles and comments."""
 
 import itertools
+import logging
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
@@ -13,6 +15,8 @@ from gaforge.errors import InputError
 from gaforge.files import display_name
 from gaforge.tables.cells import Row, clean, read_rows
 from gaforge.tables.numbers import LARGEST, is_missing, looks_numeric, number_text, parse_number, uses_decimal_comma
+
+log = logging.getLogger(__name__)
 
 MAX_CELLS = 500_000_000
 MAX_COLUMNS = 2_000_000
@@ -30,6 +34,8 @@ class Table:
     """Column -> row -> each cell that is neither a number nor blank."""
     spelled: dict[int, list[str]]
     """Columns kept exactly as written: the first, and those asked for."""
+    comma: bool
+    """Whether the decimal mark is a comma."""
     turned: bool = False
     """Whether the file has these rows as its columns."""
 
@@ -47,6 +53,15 @@ class Table:
         """The words of a column that do not mean "missing"."""
         return {row: word for row, word in self.words.get(column, {}).items() if not is_missing(word)}
 
+    def is_text(self, column: int) -> bool:
+        """Mostly words. Words among measurements, and numbers with a unit or a sign such as <, are mistakes."""
+        if column not in self.words:
+            return False
+        strays, values = self.strays(column).values(), self.values[:, column]
+        decorated = {word for word in strays if looks_numeric(word.strip("<>≤≥~$€£¥% "))}
+        measured = len(decorated) + len(np.unique(values[values % 1 > 0]))
+        return len(strays) > int(np.count_nonzero(~np.isnan(values))) and measured <= 10
+
     def place(self, row: int, column: int) -> str:
         if self.turned:
             return (
@@ -55,12 +70,15 @@ class Table:
         return f"{self.name}, line {self.lines[row]}, column '{self.header[column]}'"
 
 
-def read_table(path: str, spelled: Collection[str] = (), decimal: str = "auto") -> Table:
-    """`spelled` names the columns, such as ids and labels, whose exact text matters."""
+def read_table(path: str, spelled: Collection[str] = (), decimal: str = "auto", usual: bool | None = None) -> Table:
+    """`spelled` names the columns, such as ids and labels, whose exact text matters.
+
+    `usual` says whether the training table had decimal commas, for a table that does not tell by itself.
+    """
     name = display_name(path)
     header, rows = split_header(read_rows(path), name)
     head = list(itertools.islice(rows, _HEAD_ROWS))
-    comma = uses_decimal_comma(head, decimal, name)
+    comma = uses_decimal_comma(head, decimal, name, usual)
     wanted = {title.casefold() for title in spelled}
     kept = [column for column, title in enumerate(header.cells) if column == 0 or title.casefold() in wanted]
     table = _parse(name, header.cells, itertools.chain(head, rows), kept, comma)
@@ -96,6 +114,15 @@ def _is_comment(row: Row) -> bool:
     return first.startswith("#q2:") or (first.startswith("#") and not any(map(looks_numeric, row.cells[1:50])))
 
 
+def _is_remark(row: Row) -> bool:
+    """Such as `Source: land registry` below a table."""
+    return (
+        _filled(row) == 1
+        and bool(re.search(r"\S\s+\S|:|^```", row.cells[0]))
+        and not re.search(r"\d[\t;,|]\d", row.cells[0])
+    )
+
+
 def _has_numbers(row: Row) -> bool:
     return any(map(looks_numeric, row.cells[:50]))
 
@@ -104,7 +131,8 @@ def _is_header(rows: list[Row], width: int, used: int) -> bool:
     first, rest = rows[0], [row for row in rows[1:] if not row.cells[0].startswith("#q2:")]
     if not rest:
         return True
-    if _filled(first) < min(2, used) or _filled(first) * 2 < used:
+    cornerless = len(first.cells) == 2 and not first.cells[0].strip() and bool(rest[0].cells[0].strip())
+    if (_filled(first) < min(2, used) and not cornerless) or _filled(first) * 2 < used:
         return False
     fits = len(first.cells) in (width - 1, width) or not any(first.cells[width:])
     if fits and _filled(first) >= used and not first.cells[0].startswith("#"):
@@ -128,7 +156,9 @@ def _body(rows: Iterator[Row], header: list[str], name: str) -> Iterator[Row]:
             and (cells[0].startswith("#q2:") or _filled(row) == 1 or (len(cells) != width and _is_comment(row)))
         ):
             continue
-        if len(cells) == width:
+        if width > 2 and not any(cells[1:3]) and _is_remark(row):
+            log.info(f"{name}, line {row.line} is read as a remark: {cells[0][:60]}")
+        elif len(cells) == width:
             yield row
         elif len(cells) >= named and not any(map(str.strip, cells[width:])):
             yield row._replace(cells=(cells + [""] * width)[:width])
@@ -182,7 +212,7 @@ def _parse(name: str, header: list[str], rows: Iterator[Row], kept: list[int], c
     for row, column in zip(*np.nonzero((values > LARGEST) | (values < -LARGEST)), strict=True):
         words.setdefault(int(column), {})[int(row)] = str(values[row, column])
         values[row, column] = np.nan
-    return Table(name, header, lines, values, words, spelled)
+    return Table(name, header, lines, values, words, spelled, comma)
 
 
 def _store_plain(out: Array, cells: list[str], comma: bool) -> bool:
@@ -218,6 +248,7 @@ def with_columns(table: Table, kept: list[int]) -> Table:
         table.values[:, kept],
         {new: table.words[old] for new, old in enumerate(kept) if old in table.words},
         {new: table.spelled[old] for new, old in enumerate(kept) if old in table.spelled},
+        table.comma,
     )
 
 
@@ -232,4 +263,4 @@ def transposed(table: Table, sample_columns: list[int]) -> Table:
     values = np.full((len(table.lines) + 1, len(sample_columns)), np.nan)
     np.take(table.values, sample_columns, axis=1, out=values[1:], mode="clip")
     samples = [table.header[column] for column in sample_columns]
-    return Table(table.name, ["", *table.text(0)], table.lines, values.T, words, {0: samples}, turned=True)
+    return Table(table.name, ["", *table.text(0)], table.lines, values.T, words, {0: samples}, table.comma, turned=True)

@@ -30,6 +30,8 @@ def scale_of(X: Array, whole: bool = True) -> Scale:
         closed = np.median(shares) >= 0.5 if whole else shares.min() >= 0.995
         if closed and shares.max() <= 1.02 and (scale == "fractions" or largest > 2):
             return scale
+    if largest > 100 and np.ptp(sums) <= 1e-4 * sums.max() and X.shape[1] > 1 < len(X):  # such as counts per million
+        return "counts"
     # Small whole numbers are more likely genotypes or presence than reads.
     return "counts" if largest >= 50 and not any((row % 1 > 0).any() for row in X) else "other"
 

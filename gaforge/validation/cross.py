@@ -47,6 +47,7 @@ class Validation:
             "cv": self.mean("best"),
             "cv_intervals": self.intervals("best"),
             "cv_folds": self.n_folds,
+            "cv_folds_measured": sum(next(iter(self.mean("best")), "") in metrics for metrics in self.measured["best"]),
             "cv_repeats": self.folds[-1].repeat + 1,
             "permutation": self._permutation_test(),
             "stability": self._stability(),

@@ -36,8 +36,14 @@ def of_folds(measured: list[Metrics], n_folds: int, class_sizes: Array | None) -
 
     means = mean_metrics(measured)
     found = {} if class_sizes is None else _score_intervals(means, class_sizes)
+    if class_sizes is not None and "auc" in found:
+        found |= _score_intervals(
+            {"auc": means["auc"]}, class_sizes * np.mean(["auc" in metrics for metrics in measured])
+        )
     for name, mean in means.items():
         values = [metrics[name] for metrics in measured if name in metrics]
+        if name == "balanced_accuracy" and 2 * len(values) < len(measured):
+            continue  # it came from the two rates
         if len(values) > 1:
             error = math.sqrt(np.var(values, ddof=1) * (1 / len(values) + 1 / (n_folds - 1)))
             margin, (least, most) = stdtrit(len(values) - 1, 0.975) * error, _RANGES.get(name, (0.0, 1.0))

@@ -33,6 +33,10 @@ def holdout(data: Dataset, config: Config, context: Context) -> tuple[Dataset, D
         held = grouped_parts(strata(data, config), groups, np.array([1 - ratio, ratio]), rng) == 1
     else:
         held = stratified_share(strata(data, config), ratio, rng)
+    if groups is not None and ratio and not held.any():
+        raise InputError(
+            "No group is small enough for the holdout. Raise data.holdout_ratio, or set it to 0 and use --cv."
+        )
     train = data.take(np.flatnonzero(~held))
     if held.any() and (not len(train) or np.ptp(train.y) == 0):
         raise InputError(
@@ -64,7 +68,7 @@ def plan_folds(data: Dataset, config: Config, context: Context) -> list[Fold]:
             f"Holding out a '{settings.group_by}' leaves one class only to train on: class and group are confounded."
         )
     if data.classes and any(np.ptp(data.y[fold.held_out]) == 0 for fold in folds):
-        log.warning("Some folds hold one class only, and are left out of the mean AUC.")
+        log.warning("Some folds hold one class only, so they count only towards accuracy, sensitivity and specificity.")
     for permutation in range(1, settings.permutations + 1):
         folds += folds_of(
             replace(data, y=shuffled(data, config, context.rng("permutation", permutation))), 0, permutation

@@ -113,15 +113,15 @@ def prototypes(run: StoredRun) -> Drawn:
 def methods(run: StoredRun) -> Drawn | None:
     if not (compared := run.summary["comparison"]):
         return None
-    names = sorted(compared, key=lambda name: -compared[name]["balanced_accuracy"])
+    names = sorted(compared, key=lambda name: -compared[name].get("balanced_accuracy", 0))
     figure, panels = canvas(3, len(names), sharey=True)
     for axes, metric in zip(panels, ("balanced_accuracy", "auc", "average_precision"), strict=True):
         for row, name in enumerate(names):
             shade = RED if name == "saved_model" else GREY if name in run.summary["baselines"] else BLUE
             axes.errorbar(
-                compared[name][metric],
+                compared[name].get(metric, np.nan),
                 row,
-                xerr=compared[name][f"{metric}_sd"],
+                xerr=compared[name].get(f"{metric}_sd", 0),
                 fmt="o",
                 color=shade,
                 markersize=4,

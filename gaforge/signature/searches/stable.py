@@ -13,7 +13,7 @@ from gaforge.signature.committee import Committee
 from gaforge.signature.measures import Cuts
 from gaforge.signature.model import Panel
 from gaforge.signature.population import Models
-from gaforge.signature.ranking import identities, ranked
+from gaforge.signature.ranking import identities, rank_order, ranked
 from gaforge.signature.scorer import Scorer
 from gaforge.signature.searches.distilling import distil
 from gaforge.signature.searches.experts import Experts, expert_niches, grow_chain
@@ -63,7 +63,7 @@ def search(scorer: Scorer, context: Context) -> Found:
     out_of_bag = np.array([resample.signatures.fit[usable] for resample in resamples])
     models = signatures.take(usable)
     models.fit = _cautious_fit(out_of_bag, models, jury, scorer, folds) - scorer.structure_penalty(models)
-    winner = usable[np.lexsort((models.k, -models.fit.round(6)))[0]]
+    winner = usable[rank_order(models.fit, models.k, np.arange(len(models)))[0]]
     own = Models.join([resample.signatures.take(slice(winner, winner + 1)) for resample in resamples])
     # Of the clones that a search leaves when it stops early, the best stands for all.
     models = models.best_first()
