@@ -66,7 +66,7 @@ class Resc(Section):
     model: Literal["ensemble", "single"] = key(
         "ensemble", "What is saved: networks on many different sets, or one on the set of least overlap."
     )
-    ensemble_size: int = key(10, "Networks in the ensemble.", ge=2, le=1000)
+    ensemble_size: int = key(15, "Networks in the ensemble, rounded to whole rounds of kinds and folds.", ge=2, le=1000)
     false_negative_cost: Positive | None = key(
         None,
         "Cost of missing a rare case, in false alarms. Unset: the classes' ratio, which balances the two error rates.",

@@ -74,7 +74,7 @@ class ReSCClassifier(Classifier):
         self,
         model: str = "ensemble",
         *,
-        ensemble_size: int = 10,
+        ensemble_size: int = 15,
         false_negative_cost: float | None = None,
         min_recall: float | None = None,
         settings: dict[str, Any] | None = None,

@@ -22,6 +22,8 @@ from gaforge.tables.encoding import Encoder
 
 BASELINES = ("no_resampling", "tuned_threshold", "smote", "balanced_bagging")
 _FOLDS = 5
+_KINDS = ((0.0, 0), (0.5, 2), (1.0, 1))
+"""Of ensemble member: its share of rows paired with themselves, and its majority rows per minority row (0 is all)."""
 _CALIBRATION_RIDGE = 0.3
 
 
@@ -55,12 +57,12 @@ class Trainer:
     def ensemble(self, purity: Array) -> RareClassifier:
         """Each network has its own Set_N and leaves a fold of rows out. Those rows weigh and calibrate the networks.
 
-        Plain pairs give a smooth, cautious boundary. Every other network also sees rows paired with themselves, as
-        they are at prediction time, and follows the boundary closely. The left-out rows tell which suits the data.
+        Plain pairs give a smooth, cautious boundary. The other kinds see rows paired with themselves, as
+        they are at prediction time, and follow the boundary closely. The left-out rows tell which suits the data.
         """
         groups = self.groups if most_folds(self.rare, self.groups) > 1 else None
         count = min(_FOLDS, most_folds(self.rare, groups))
-        per_kind = count * max(1, round(self.settings.ensemble_size / (2 * count)))
+        per_kind = count * max(1, round(self.settings.ensemble_size / (len(_KINDS) * count)))
         weights = np.zeros(len(self.X))
         weights[~self.rare] = purity
 
@@ -73,14 +75,15 @@ class Trainer:
             rng = self.context.rng("member", *job)
             minority, majority = (np.flatnonzero(side & ~left_out) for side in (self.rare, ~self.rare))
             set_n = majority[weighted_set(weights[majority], balanced_size(len(minority), len(majority)), rng)]
-            majority = rng.permutation(majority)[: 2 * len(minority)] if kind else majority
-            network = self._pair_network(Pairs(minority, majority, set_n), 0.5 * kind, rng)
+            self_paired, ratio = _KINDS[kind]
+            majority = rng.permutation(majority)[: ratio * len(minority)] if ratio else majority
+            network = self._pair_network(Pairs(minority, majority, set_n), self_paired, rng)
             return network, np.where(left_out, network.logits(self.X), 0.0) * count / per_kind
 
         members = map_threads(
-            member, [(kind, number) for kind in (0, 1) for number in range(per_kind)], self.context.threads
+            member, [(kind, number) for kind in range(len(_KINDS)) for number in range(per_kind)], self.context.threads
         )
-        kinds = (members[:per_kind], members[per_kind:])
+        kinds = [members[start : start + per_kind] for start in range(0, len(members), per_kind)]
         held_out = np.column_stack([sum(logits for _, logits in kind) for kind in kinds])
         return self._calibrated([[network for network, _ in kind] for kind in kinds], held_out)
 
@@ -119,7 +122,8 @@ class Trainer:
         """`logits` has a column per kind. The fit is on rows in their real proportion, so it has the real base rate."""
         slopes, intercept = logistic_fit(logits, self.rare, _CALIBRATION_RIDGE)
         if slopes.min() < 0 and len(kinds) > 1:
-            return self._calibrated([kinds[slopes.argmax()]], logits[:, [slopes.argmax()]])
+            kept = np.delete(np.arange(len(kinds)), slopes.argmin())
+            return self._calibrated([kinds[place] for place in kept], logits[:, kept])
         if slopes.min() < 0:  # no signal: predict the base rate, and let the networks only order the rows
             slopes, intercept = (
                 np.array([1e-6]),
