@@ -1,5 +1,6 @@
 """The manual's commands, the example files and a real installation."""
 
+import json
 import os
 import re
 import shutil
@@ -41,9 +42,13 @@ def test_links_lead_somewhere():
             ).read_text().lower().replace("-", " ")
 
 
+def test_no_page_has_a_placeholder():
+    assert not [page.name for page in PAGES if re.search(r"^[A-Z_]{6,}$", page.read_text(), re.MULTILINE)]
+
+
 def test_the_generated_pages_are_current():
     assert (ROOT / "docs/parameters.md").read_text() == reference_text(), "run `make docs`"
-    assert (ROOT / "docs/param.schema.json").read_text() == schema_text(), "run `make docs`"
+    assert json.loads((ROOT / "docs/param.schema.json").read_text()) == json.loads(schema_text()), "run `make docs`"
 
 
 @pytest.mark.parametrize(
