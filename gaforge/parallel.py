@@ -74,12 +74,27 @@ class Workers:
         elif self.count == 1 or len(items) < 2:
             yield from (_numbered(work, shared, *job) for job in enumerate(items))
         else:
+            possible = self.processes and _can_start_processes()
             from joblib import Parallel, delayed, parallel_config
 
             processes = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _serve_the_parent}
-            with parallel_config(**(processes if self.processes else {"backend": "threading"})):
+            with parallel_config(**(processes if possible else {"backend": "threading"})):
                 parallel = Parallel(self.count, return_as="generator_unordered", batch_size=1)
             yield from parallel(delayed(_numbered)(work, shared, *job) for job in enumerate(items))
+
+
+def _can_start_processes() -> bool:
+    """They need semaphores and a temporary folder, which a read-only container lacks."""
+    import multiprocessing
+    import tempfile
+
+    try:
+        multiprocessing.Semaphore()
+        tempfile.gettempdir()
+    except OSError:
+        os.environ.setdefault("JOBLIB_MULTIPROCESSING", "0")  # spares joblib's warning about it
+        return False
+    return True
 
 
 def _numbered(work: Callable[[Any, Item], Result], shared: Any, position: int, item: Item) -> tuple[int, Result]:

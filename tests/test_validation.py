@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from conftest import wait_until
 from scipy import stats
 
+from gaforge.parallel import Workers
 from gaforge.stats.metrics import Prediction, measure
 from gaforge.validation import intervals
 
@@ -115,6 +117,16 @@ def test_processes_give_the_same_results_as_one_thread(cli, signature):
     settings = {"cv.outer_folds": 2, "cv.baselines": True}
     one, two = (cli.run(*signature, "--threads", threads, settings=settings) for threads in (1, 2))
     assert outputs(one.folder) == outputs(two.folder)
+
+
+def test_threads_stand_in_where_processes_cannot_start(monkeypatch):
+    def refuse():
+        raise OSError("read-only file system")
+
+    monkeypatch.setattr("multiprocessing.Semaphore", refuse)
+    monkeypatch.setenv("JOBLIB_MULTIPROCESSING", "1")
+    found = Workers(2, processes=True).as_finished(lambda shared, item: (shared * item, os.getpid()), 2, [3, 4])
+    assert sorted(found) == [(0, (6, os.getpid())), (1, (8, os.getpid()))]
 
 
 def free_port():
