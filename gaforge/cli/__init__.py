@@ -53,7 +53,9 @@ def main() -> None:
         os.environ.setdefault(variable, "1")
     # Imports make many objects and no garbage: frequent collections, and the last at exit, cost a tenth of a run.
     gc.set_threshold(200_000, 20, 100)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Outside a run there is nothing to save, and an exception raised inside an import can end in a traceback.
+    for name in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(name, lambda *_: os._exit(INTERRUPTED))
     status = invoke(sys.argv[1:])
     gc.freeze()
     sys.exit(status)

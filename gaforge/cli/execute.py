@@ -44,10 +44,10 @@ def execute(
 
     stop = Stop()
     with (
+        _stopping_gently(stop),
         claim(
             out, _label(config), inputs, [_log_name(config)] if general.log_base else [], force=force, resume=resume
         ) as destination,
-        _stopping_gently(stop),
     ):
         if destination.table_only and (config.resc.export or general.report):
             raise InputError(
