@@ -57,7 +57,7 @@ class Breeder:
             return kmeans(self.X, k, rng)
         # One centroid for each class, the largest first; the rest by the square root of the class sizes.
         sizes = np.array([len(rows) for rows in self.class_rows])
-        shares = (np.argsort(np.argsort(-sizes, kind="stable")) < k).astype(int)
+        shares = highest(sizes[None], k)[0].astype(int)
         shares += rng.multinomial(k - shares.sum(), np.sqrt(sizes) / np.sqrt(sizes).sum())
         samples = (self.X[rng.permutation(rows)[:_CLUSTERED_ROWS]] for rows in self.class_rows)
         return np.vstack([kmeans(sample, share, rng) for sample, share in zip(samples, shares, strict=True) if share])

@@ -42,8 +42,7 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
             f"Too few rows: {settings.folds} folds need {2 * settings.folds} with a known target, and there are "
             f"{len(train)}. Lower select.folds."
         )
-    if np.ptp(train.y) == 0:
-        raise InputError(f"The target is constant ({train.y[0]:g}), so there is nothing to predict. Check --target.")
+    train.refuse_constant_target()
     if settings.min_features > count:
         raise InputError(f"select.min_features is {settings.min_features}, but there are {count} features. Lower it.")
     if 0 < settings.max_features < len(set(require(settings.keep, train.features, "select.keep", "the table"))):

@@ -53,8 +53,7 @@ def load_model(plain: Any) -> Model:
 def check(train: Dataset, test: Dataset | None, config: Config) -> None:
     if len(train) < 3:
         raise InputError(f"A signature needs at least 3 labelled training samples, and there are {len(train)}.")
-    if np.ptp(train.y) == 0:
-        raise InputError(f"The target is constant ({train.y[0]:g}), so there is nothing to predict. Check --target.")
+    train.refuse_constant_target()
     for data in (train, test) if "log" in config.general.data_type else ():
         if data is not None:
             refuse_negatives(data.X, data.samples, data.features)

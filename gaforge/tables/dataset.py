@@ -72,6 +72,10 @@ class Dataset:
             raise InputError(f"{setting}: '{name}' is empty for {listing(lacking)}. Fill it in.")
         return np.unique([category_key(cell) for cell in cells], return_inverse=True)[1]
 
+    def refuse_constant_target(self) -> None:
+        if np.ptp(self.y) == 0:
+            raise InputError(f"The target is constant ({self.y[0]:g}), so there is nothing to predict. Check --target.")
+
     def labelled(self) -> "Dataset":
         return self.take(np.flatnonzero(~np.isnan(self.y)))
 

@@ -43,11 +43,13 @@ class Validation:
         return sum(not fold.repeat for fold in self.folds)
 
     def summary(self) -> dict[str, Any]:
+        means = self.mean("best")
+        leading = next(iter(means), "")
         return {
-            "cv": self.mean("best"),
+            "cv": means,
             "cv_intervals": self.intervals("best"),
             "cv_folds": self.n_folds,
-            "cv_folds_measured": sum(next(iter(self.mean("best")), "") in metrics for metrics in self.measured["best"]),
+            "cv_folds_measured": sum(leading in metrics for metrics in self.measured["best"]),
             "cv_repeats": self.folds[-1].repeat + 1,
             "permutation": self._permutation_test(),
             "stability": self._stability(),

@@ -9,6 +9,7 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
+from gaforge.evolution.selection import highest
 from gaforge.parallel import map_threads
 from gaforge.signature.population import Models
 from gaforge.signature.ranking import ranked
@@ -56,7 +57,7 @@ def search(scorer: Scorer, context: Context) -> Found:
         draws.append(found := sample(scorer, data_type, features, max(2, settings.n_chains), here))
         visited, lean = found.signs.reshape(-1, len(features)), np.sign(found.signs.mean(axis=(0, 1)))
         # The most probable features, in every number, and an even sample of the visited states.
-        leading = (np.argsort(np.argsort(-found.inclusion, kind="stable")) <= np.arange(len(features))[:, None]) * lean
+        leading = highest(found.inclusion[None], np.arange(1, len(features) + 1)) * lean
         proposed = np.vstack([leading, np.unique(visited[:: 1 + len(visited) // _MOST_PROPOSED], axis=0)])
         batches.append(in_languages(proposed, niches.languages, data_type, features))
         context.report("Data type", data_type + 1, niches.n_data_types)

@@ -69,10 +69,9 @@ def search(scorer: Scorer, context: Context) -> Found:
     models = models.best_first()
     found = Found(
         ranked(models.take(np.unique(identities(models), return_index=True)[1])),
-        [],
+        _history(resamples, scorer),
         len(jury.models) + len(signatures) * (len(resamples) + 1),
     )
-    found.history = _history(resamples, scorer)
     found.jury = (_committee(jury, resamples, scorer), jury.models)
     found.feature_columns = {
         "selection_frequency": own.usage(len(scorer.pool)) / len(own),
@@ -118,10 +117,10 @@ def _cautious_fit(out_of_bag: Array, models: Models, jury: Experts, scorer: Scor
     Among a few hundred candidates some lead by luck. One must lead clearly to be preferred to that model.
     """
     out_of_bag = out_of_bag[~np.isnan(out_of_bag).any(axis=1)]
-    jury_scores = jury.score(scorer.values)
-    faithful = int(np.argmax([round(correlation(scores, jury_scores), 9) for scores in scorer.scores(models)]))
     if not len(out_of_bag):  # so few samples that no left-out part varies
         return scorer.per_model(models, scorer.measure.raw_fit)
+    jury_scores = jury.score(scorer.values)
+    faithful = int(np.argmax([round(correlation(scores, jury_scores), 9) for scores in scorer.scores(models)]))
     return out_of_bag.mean(axis=0) - 2 * (out_of_bag - out_of_bag[:, [faithful]]).std(axis=0) / math.sqrt(folds)
 
 
