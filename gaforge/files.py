@@ -2,6 +2,8 @@
 
 import gzip
 import io
+import itertools
+import logging
 import os
 import sys
 import zlib
@@ -12,6 +14,8 @@ from typing import TextIO
 from charset_normalizer import from_bytes
 
 from gaforge.errors import InputError
+
+log = logging.getLogger(__name__)
 
 MAX_FILE_BYTES = 8 * 2**30
 
@@ -52,14 +56,19 @@ def read_text(path: str, limit: int = MAX_FILE_BYTES) -> TextIO:
     return decode(read_bytes(path, limit), display_name(path))
 
 
-def write_files(contents: Mapping[Path, Iterable[str]]) -> None:
-    """Each file appears whole, and none is replaced until all are on the disk."""
+def write_files(contents: Mapping[Path, Iterable[str]], spared: Iterable[Path] = ()) -> None:
+    """Each file appears whole, and none is replaced until all are on the disk.
+
+    A file that stands at one of the `spared` paths is not ours to replace, and gets another name.
+    """
     drafts = {path: path.with_name(f".{path.name}.{os.urandom(4).hex()}.part") for path in contents}
     try:
         for path, content in contents.items():
             path.parent.mkdir(parents=True, exist_ok=True)
             with open(drafts[path], "w", encoding="utf-8", errors="replace", newline="") as file:
                 file.writelines([content] if isinstance(content, str) else content)
+        for path in filter(os.path.lexists, spared):
+            _move_aside(path)
         for path, draft in drafts.items():
             draft.replace(path)
     except OSError as error:
@@ -72,7 +81,19 @@ def write_files(contents: Mapping[Path, Iterable[str]]) -> None:
                 draft.unlink()
 
 
+def _move_aside(path: Path) -> None:
+    names = (path.with_name(f"{path.stem}.kept-{number}{path.suffix}") for number in itertools.count(1))
+    free = next(name for name in names if not os.path.lexists(name))
+    path.rename(free)
+    log.warning(f"{path} was in the way, and may be yours. It is now {free.name}.")
+
+
+def refuse_existing(paths: Iterable[Path]) -> None:
+    for path in filter(os.path.lexists, paths):
+        raise InputError(f"{path} exists already. Replace it with --force, or choose another place.")
+
+
 def write_new_files(contents: Mapping[Path, str], force: bool) -> None:
-    if not force and (existing := next((path for path in contents if os.path.lexists(path)), None)):
-        raise InputError(f"{existing} exists already. Replace it with --force, or choose another place with -o.")
+    if not force:
+        refuse_existing(contents)
     write_files(contents)

@@ -19,7 +19,7 @@ from gaforge.errors import InputError
 from gaforge.evolution.checkpoints import Checkpoints
 from gaforge.evolution.context import Context, Progress, Stop
 from gaforge.results.display import printable
-from gaforge.results.folder import OUTPUTS, claim
+from gaforge.results.folder import OUTPUTS, claim, figure_files
 from gaforge.results.outcome import Outcome
 
 
@@ -45,9 +45,7 @@ def execute(
     stop = Stop()
     with (
         _stopping_gently(stop),
-        claim(
-            out, _label(config), inputs, [_log_name(config)] if general.log_base else [], force=force, resume=resume
-        ) as destination,
+        claim(out, _label(config), inputs, _further_files(config), force=force, resume=resume) as destination,
     ):
         if destination.table_only and (config.resc.export or general.report):
             raise InputError(
@@ -67,7 +65,7 @@ def execute(
         if general.report:
             from gaforge.results.report import write_report
 
-            write_report(destination.path)
+            write_report(destination.path, force=True)
 
     if output_format == "table" or not quiet:
         from gaforge.cli.view import closing_view
@@ -83,6 +81,11 @@ def execute(
 
 def _label(config: Config) -> str:
     return Path(config.general.save_exp).stem or config.general.task
+
+
+def _further_files(config: Config) -> list[str]:
+    log_files = [_log_name(config)] if config.general.log_base else []
+    return log_files + (figure_files() if config.general.report else [])
 
 
 def _log_name(config: Config) -> str:

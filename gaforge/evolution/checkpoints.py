@@ -16,14 +16,20 @@ from gaforge.errors import InputError
 
 log = logging.getLogger(__name__)
 
+_KINDS = ("fingerprint", "fold_", "search")
+"""How the name of a checkpoint starts."""
+
 
 @dataclass(frozen=True)
 class Checkpoints:
     folder: Path
     start_anew: bool = False
 
+    def files(self, suffix: str = ".npz") -> list[Path]:
+        return [path for path in self.folder.glob(f"*{suffix}") if path.stem.startswith(_KINDS)]
+
     def forget(self) -> None:
-        for checkpoint in self.folder.glob("*.npz"):
+        for checkpoint in (*self.files(), *self.files(".part")):
             checkpoint.unlink()
 
     def bind(self, fingerprint: dict[str, Any]) -> None:

@@ -5,7 +5,6 @@ import itertools
 import json
 import os
 import re
-import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,7 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gaforge.errors import InputError
-from gaforge.files import write_files
+from gaforge.evolution.checkpoints import Checkpoints
+from gaforge.files import refuse_existing, write_files
+from gaforge.results.ownership import checksummed, own_files, sealed
 
 OUTPUTS = (
     "summary.json",
@@ -35,12 +36,17 @@ OUTPUTS = (
     "centroids.csv",
     "resampled.csv",
 )
-"""Every name that a run may write."""
+"""Every name that a run may write, but for its log and its figures."""
+FIGURES = (
+    *("roc", "scores", "predicted", "confusion", "permutations", "convergence"),
+    *("family", "frequency", "abundance", "fit_by_size", "inclusion", "cells", "prototypes", "methods", "overlap"),
+)
 
 
 @dataclass
 class Destination:
     path: Path
+    inputs: Sequence[str]
     interrupted: bool = False
 
     @property
@@ -48,46 +54,59 @@ class Destination:
         """Holds the lock and the checkpoints while the run is unfinished."""
         return self.path.with_name(f".{self.path.name}.unfinished") if self.table_only else self.path / ".unfinished"
 
-    def tidy(self) -> None:
-        """The workspace stays only if there is something to resume, or results that a resumed run may replace."""
-        saved = {path.stem for path in self.workspace.glob("*.npz")}
-        if not (saved - {"fingerprint"} or (saved and self.interrupted)):
-            shutil.rmtree(self.workspace, ignore_errors=True)
-
     @property
     def table_only(self) -> bool:
         return self.path.suffix.lower() == ".csv"
+
+    def is_input(self, path: Path) -> bool:
+        given = ("/dev/stdin" if name == "-" else name for name in self.inputs)
+        return path.exists() and any(os.path.exists(name) and path.samefile(name) for name in given)
+
+    def tidy(self) -> None:
+        """The workspace stays only if there is something to resume, or results that a resumed run may replace."""
+        checkpoints = Checkpoints(self.workspace)
+        saved = {path.stem for path in checkpoints.files()}
+        if not (saved - {"fingerprint"} or (saved and self.interrupted)):
+            with contextlib.suppress(OSError):
+                checkpoints.forget()
+                (self.workspace / "lock").unlink()
+                self.workspace.rmdir()
 
     def save(self, files: Mapping[str, str], streams: Mapping[str, Iterable[str]]) -> None:
         if self.table_only:
             write_files({self.path: files["results.csv"]})
             return
-        stale = [name for name in _manifest(self.path) if name not in (*files, *streams)]
-        listed = json.loads(files["summary.json"]) | {"files": sorted([*files, *streams])}
-        contents = {self.path / name: text for name, text in {**streams, **files}.items() if name != "summary.json"}
-        write_files(contents | {self.path / "summary.json": json.dumps(listed, indent=2, ensure_ascii=False) + "\n"})
-        for name in stale:
-            (self.path / name).unlink(missing_ok=True)
-        remove_report(self.path)
+        removable = {path for path in own_files(self.path) if not self.is_input(path)}
+        checksums: dict[str, str] = {}
+
+        def summary_text() -> Iterator[str]:
+            listed = {"files": sorted([*files, *streams]), "checksums": checksums}
+            yield json.dumps(json.loads(files["summary.json"]) | listed, indent=2, ensure_ascii=False) + "\n"
+
+        contents: dict[Path, Iterable[str]] = {
+            self.path / name: checksummed(name, text, checksums)
+            for name, text in {**streams, **files}.items()
+            if name not in ("param.yaml", "summary.json")
+        }
+        # It names paths and threads, so its checksum would make the summaries of equal runs differ.
+        parameters = sealed(files["param.yaml"], "# {}")
+        if not _holds(self.path / "param.yaml", parameters):
+            contents[self.path / "param.yaml"] = parameters
+        contents[self.path / "summary.json"] = summary_text()
+        write_files(contents, spared=[path for path in contents if path not in removable])
+        stale = removable - {*contents, self.path / "param.yaml"}
+        for path in stale:
+            path.unlink(missing_ok=True)
+        if any(path.suffix == ".svg" for path in stale):
+            _remove_if_empty(self.path / "figures")
 
 
-def remove_report(folder: Path) -> None:
-    """A report of an earlier run would contradict the folder. Its page names the figures that are its own."""
-    page = folder / "report.html"
-    with contextlib.suppress(OSError):
-        for name in re.findall(r'href="(figures/\w+\.svg)"', page.read_text(encoding="utf-8", errors="replace")):
-            (folder / name).unlink(missing_ok=True)
-        page.unlink()
-        (folder / "figures").rmdir()
+def _holds(path: Path, text: str) -> bool:
+    return path.is_file() and path.read_bytes() == text.encode(errors="replace")
 
 
-def _manifest(folder: Path) -> list[str]:
-    """The files of the run that the folder holds now."""
-    try:
-        listed = json.loads((folder / "summary.json").read_bytes())["files"]
-        return [name for name in listed if re.fullmatch(r"\w[\w.-]*", name)]
-    except (OSError, ValueError, KeyError, TypeError):
-        return []
+def figure_files() -> list[str]:
+    return [f"figures/{name}.svg" for name in FIGURES]
 
 
 @contextlib.contextmanager
@@ -102,7 +121,7 @@ def claim(
     with contextlib.ExitStack() as cleanup:
         try:
             path = path if out else _new_folder(label)
-            destination = Destination(path)
+            destination = Destination(path, inputs)
             if not destination.table_only and (not out or not path.exists()):
                 cleanup.callback(_remove_if_empty, path)
             destination.workspace.mkdir(parents=True, exist_ok=True)
@@ -112,11 +131,11 @@ def claim(
                 f"Results cannot be written to {path}: {error.strerror}. Choose another place with -o."
             ) from None
         cleanup.callback(destination.tidy)
-        unfinished = any(destination.workspace.glob("*.npz"))
+        unfinished = bool(Checkpoints(destination.workspace).files())
         if unfinished and not (resume or force):
             raise InputError(f"{path} holds an unfinished run. Go on with --resume, or start anew with --force.")
         targets = [path] if destination.table_only else [path / name for name in (*OUTPUTS, *further_files)]
-        _refuse_overwriting(targets, inputs, force or (resume and unfinished))
+        _refuse_overwriting(destination, targets, force, resume and unfinished)
         yield destination
 
 
@@ -138,7 +157,7 @@ def _remove_if_empty(path: Path) -> None:
 
 @contextlib.contextmanager
 def _locked(destination: Destination) -> Iterator[None]:
-    with open(destination.workspace / "lock", "w") as file:
+    with open(destination.workspace / "lock", "a") as file:
         if sys.platform != "win32":
             import fcntl
 
@@ -153,11 +172,15 @@ def _locked(destination: Destination) -> Iterator[None]:
         yield
 
 
-def _refuse_overwriting(targets: list[Path], inputs: Sequence[str], force: bool) -> None:
-    existing = [target for target in targets if target.exists()]
-    for target in existing:
-        repeats_itself = target.name == "param.yaml" and "param.yaml" in _manifest(target.parent)
-        if not repeats_itself and any(os.path.exists(path) and target.samefile(path) for path in inputs):
+def _refuse_overwriting(destination: Destination, targets: list[Path], force: bool, resumed: bool) -> None:
+    for target in filter(destination.is_input, targets):
+        repeats_itself = target.name == "param.yaml" and target.with_name("summary.json") in own_files(target.parent)
+        if not repeats_itself:
             raise InputError(f"{target} is an input of this run, and its results would replace it. Choose another -o.")
-    if existing and not force:
-        raise InputError(f"{existing[0]} exists already. Replace it with --force, or choose another place with -o.")
+    if force:
+        return
+    if not resumed:
+        refuse_existing(targets)
+    elif not destination.table_only:
+        own = own_files(destination.path)
+        refuse_existing(target for target in targets if target not in own)

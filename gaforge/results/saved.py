@@ -17,7 +17,7 @@ from gaforge.tables.dataset import Dataset
 from gaforge.tables.loading import TableForm, load_matching
 from gaforge.tables.units import Scale
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MAX_BYTES = 500_000_000
 
 

@@ -9,13 +9,15 @@ from pathlib import Path
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from gaforge.errors import InputError
-from gaforge.files import write_files
+from gaforge.files import refuse_existing, write_files
 from gaforge.results import digest
 from gaforge.results.display import printable, shown
+from gaforge.results.ownership import own_files, sealed
 from gaforge.results.report.stored import StoredRun
 
 
-def write_report(folder: Path) -> Path:
+def write_report(folder: Path, force: bool = False) -> Path:
+    """Without `force`, only an unchanged report of the same folder is replaced."""
     run = StoredRun(folder)
     try:
         tempfile.gettempdir()
@@ -31,9 +33,13 @@ def write_report(folder: Path) -> Path:
         )
     except (KeyError, IndexError, TypeError) as error:
         raise InputError(f"The files in {folder} are damaged or come from different runs ({error!r}).") from None
-    write_files(
-        {folder / "figures" / f"{name}.svg": svg for name, _, _, svg in figures} | {folder / "report.html": page}
-    )
+    contents = {folder / "figures" / f"{name}.svg": svg for name, _, _, svg in figures}
+    contents[folder / "report.html"] = sealed(page + "\n", "<!-- {} -->")
+    own = own_files(folder)
+    spared = [path for path in contents if path not in own]
+    if not force:
+        refuse_existing(spared)
+    write_files(contents, spared)
     return folder / "report.html"
 
 
