@@ -7,7 +7,7 @@ import pandas as pd
 
 from benchmarks.harness import real
 from gaforge.config import make_config
-from gaforge.tables.loading import load_training
+from gaforge.io.training import load_training
 from gaforge.validation.folds import Fold
 
 COHORTS = {"qin2014": ("Xtrain.tsv", "Ytrain.tsv"), "t2d": ("X.tsv", "y.tsv"), "colorectal": ("X.tsv", "y.tsv")}
@@ -18,8 +18,8 @@ def files(name):
 
 
 def fractions(name):
-    data, form = load_training(make_config(dict(zip(("data.X", "data.y"), files(name), strict=True))), "two_classes")
-    return replace(data, X=data.X / 100) if form.scale == "percentages" else data
+    data, reading = load_training(make_config(dict(zip(("data.X", "data.y"), files(name), strict=True))), "two_classes")
+    return replace(data, X=data.X / 100) if reading.units == "percentages" else data
 
 
 def fixed_folds(data):

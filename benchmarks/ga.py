@@ -7,8 +7,8 @@ from scipy.stats import rankdata
 from benchmarks.harness import fastest, header, real, row, run_shipped, yardstick
 from gaforge.config import make_config
 from gaforge.evolution.context import Context
+from gaforge.io.training import load_training
 from gaforge.signature import task
-from gaforge.tables.loading import load_training
 
 GPREDOMICS_YARDSTICKS = 64.0
 

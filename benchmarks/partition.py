@@ -17,11 +17,11 @@ from benchmarks.harness import fastest, header, real, row, run
 from gaforge.config import make_config
 from gaforge.config.tabular import Partition
 from gaforge.evolution.context import Context
+from gaforge.io.frames import later_frame, read_frame
 from gaforge.partition import task
 from gaforge.partition.cells import DISTANCES
 from gaforge.partition.search import Workshop
 from gaforge.simulate.files import simulated_files
-from gaforge.tables.frames import labelled, unlabelled
 
 
 def ours(**settings):
@@ -29,9 +29,9 @@ def ours(**settings):
         config = make_config(
             {"general.task": "partition"} | {f"partition.{key}": value for key, value in settings.items()}
         )
-        return (
-            task.fit(labelled(X, y, classify=True), config, Context.of(config)).model.predict(unlabelled(unseen)).value
-        )
+        train, reading = read_frame(X, y, True, None, config)
+        later = later_frame(unseen, train.features, reading.needing(train.features, train), config.data)
+        return task.fit(train, config, Context.of(config)).model.predict(later).value
 
     return predict
 

@@ -1,6 +1,7 @@
 """Names for the array types, and memory for kernels."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,3 +16,16 @@ def aligned_zeros(*shape: int) -> Array:
     """Starting on a cache line, so that no vector load straddles two."""
     memory = np.zeros(math.prod(shape) + 8)
     return memory[-memory.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
+
+
+def take(X: Array, places: Sequence[int] | Array, axis: int) -> Array:
+    """Rows or columns of a matrix; without a copy if they are consecutive."""
+    places = np.asarray(places, dtype=np.int64)
+    consecutive = len(places) > 0 and (np.diff(places) == 1).all()
+    index = slice(places[0], places[-1] + 1) if consecutive else places
+    return X[index] if axis == 0 else X[:, index]
+
+
+def in_columns(mask: Array) -> Array:
+    """For each column, whether the mask is true anywhere in it."""
+    return np.logical_or.reduce(mask, axis=0)

@@ -1,7 +1,11 @@
 """The error that users can mend themselves, and helpers to word it."""
 
 import difflib
+import re
 from collections.abc import Iterable
+
+# Control and direction-override characters could repaint or reorder a terminal.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
 class InputError(ValueError):
@@ -10,6 +14,10 @@ class InputError(ValueError):
 
 class NoModel(InputError):
     """These samples allow no model, though others with the same settings might."""
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def listing(names: Iterable[object], most: int = 8) -> str:

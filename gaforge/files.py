@@ -11,8 +11,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TextIO
 
-from charset_normalizer import from_bytes
-
 from gaforge.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -31,29 +29,36 @@ def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes:
         with open(sys.stdin.fileno() if path == "-" else path, "rb", closefd=path != "-") as file:
             size = os.fstat(file.fileno()).st_size
             stream = gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
-            content = io.BytesIO()
-            while size <= limit and (block := stream.read(2**20)):
-                content.write(block)
-                size = content.tell()
+            blocks = []
+            # A file of known size comes in one block, which spares a copy.
+            block_size = max(size if stream is file else 0, 2**20)
+            read = 0
+            while size <= limit and (block := stream.read(block_size)):
+                blocks.append(block)
+                read += len(block)
+                size = max(size, read)
     except FileNotFoundError:
         raise InputError(f"{name}: no such file. Check the path; the working directory is {Path.cwd()}.") from None
     except (OSError, EOFError, ValueError, zlib.error) as error:
         raise InputError(f"{name} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
     if size > limit:
         raise InputError(f"{name} is larger than the limit of {limit:,} bytes.")
-    return content.getvalue()
+    return b"".join(blocks)
 
 
-def decode(content: bytes, name: str) -> TextIO:
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if match is None:
+def as_utf8(content: bytes, name: str) -> bytes:
+    if content.isascii():  # and so UTF-8 already; loading the decoder would take a tenth of a short run
+        return content
+    from bs4.dammit import UnicodeDammit
+
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+    if decoded.unicode_markup is None or decoded.contains_replacement_characters:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
-    encoding = "utf_8_sig" if match.encoding == "utf_8" else match.encoding
-    return io.TextIOWrapper(io.BytesIO(content), encoding, newline="")
+    return decoded.unicode_markup.encode(errors="replace")
 
 
 def read_text(path: str, limit: int = MAX_FILE_BYTES) -> TextIO:
-    return decode(read_bytes(path, limit), display_name(path))
+    return io.TextIOWrapper(io.BytesIO(as_utf8(read_bytes(path, limit), display_name(path))), "utf-8", newline="")
 
 
 def write_files(contents: Mapping[Path, Iterable[str]], spared: Iterable[Path] = ()) -> None:

@@ -8,11 +8,11 @@ from typing import Any, Protocol, cast
 
 from gaforge.arrays import Columns
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset
+from gaforge.data.labels import TargetKind
 from gaforge.evolution.context import Context
 from gaforge.stats.metrics import Metrics, Prediction
 from gaforge.stored import Stored
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.labels import TargetKind
 
 
 class Model(Stored):

@@ -2,8 +2,10 @@
 
 import hashlib
 import importlib.metadata
+import logging
 import platform
 import time
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -12,29 +14,48 @@ from gaforge import __version__
 from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.config.common import FILE_KEYS, INCIDENTAL_KEYS
+from gaforge.data.dataset import Dataset
+from gaforge.data.taxonomy import namesakes
 from gaforge.evolution.context import Context
+from gaforge.files import display_name
+from gaforge.io import account
+from gaforge.io.reading import Reading
+from gaforge.io.replay import load_later
+from gaforge.io.training import load_training
+from gaforge.io.writing import from_records, stacked
 from gaforge.parallel import Workers, connected
 from gaforge.protocol import Folds, Model, task_named
 from gaforge.results.outcome import Outcome, prediction_table, report_table
 from gaforge.results.saved import FORMAT_VERSION, SavedModel
 from gaforge.stats.metrics import measure
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.loading import TableForm, load_matching, load_training
-from gaforge.tables.writing import from_records, stacked
 from gaforge.validation import intervals
 from gaforge.validation.cross import Validation
 from gaforge.validation.jobs import run_jobs
 from gaforge.validation.splitting import holdout, plan_folds, refuse_unusable_test
 
+log = logging.getLogger(__name__)
+
 _SECONDS_WORTH_PROCESSES = 3.0
 _LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn")
+
+
+@dataclass
+class _Loaded:
+    train: Dataset
+    test: Dataset | None
+    unknown: Dataset
+    """The samples whose target is unknown."""
+    reading: Reading
+    account: dict[str, Any]
 
 
 def run(config: Config, context: Context) -> Outcome:
     started = time.perf_counter()
     task = task_named(config.general.task)
     with context.stop.at_once():  # before the search there is nothing to save
-        train, test, unknown, form = _load(config, context)
+        loaded = _load(config, context)
+    train, test, unknown, reading = loaded.train, loaded.test, loaded.unknown, loaded.reading
+    config = config.for_values(reading.has_negatives, reading.missing)
     task.check(train, test, config)
     folds = plan_folds(train, config, context) if config.general.cv else []
     if context.checkpoints:
@@ -49,7 +70,11 @@ def run(config: Config, context: Context) -> Outcome:
     validation = Validation(train, folds, results) if results else None
     described = fitted.describe(test, validation.for_task() if validation else Folds())
 
-    summary = _heading(config, train, test) | described.summary
+    summary = (
+        _heading(config, train, test)
+        | {"reading": loaded.account, "namesakes": namesakes(train.features)}
+        | described.summary
+    )
     predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, summary, context)
     tables = {"results.csv": described.results, "history.csv": from_records(described.history)} | described.tables
     if validation:
@@ -63,7 +88,7 @@ def run(config: Config, context: Context) -> Outcome:
     summary |= {"interrupted": context.stop.is_set(), "seconds": round(time.perf_counter() - started, 3)}
     if config.general.csv_report:
         tables["report.csv"] = report_table(summary)
-    saved = SavedModel.of(config.general.task, form, fitted.models, train)
+    saved = SavedModel.of(config.general.task, reading, fitted.models, train)
     return Outcome(config, summary, tables, saved, described.streams, described.plots)
 
 
@@ -81,17 +106,21 @@ def _fingerprint(config: Config, train: Dataset, test: Dataset | None) -> dict[s
     }
 
 
-def _load(config: Config, context: Context) -> tuple[Dataset, Dataset | None, Dataset, TableForm]:
-    """The training samples, the test samples, those of unknown class, and the table's form."""
+def _load(config: Config, context: Context) -> _Loaded:
     settings = config.data
-    data, form = load_training(config, task_named(config.general.task).target_kind(config))
+    data, reading = load_training(config, task_named(config.general.task).target_kind(config))
+    for line in account.opening_lines(reading, data, display_name(settings.X)):
+        log.info(line)
+    described = account.as_plain(reading, data)
+    data = data.in_id_order() if reading.omics else data
     train, unknown = data.labelled(), data.take(np.flatnonzero(np.isnan(data.y)))
     if not settings.Xtest:
-        return *holdout(train, config, context), unknown, form
-    needed = form.needing(train.features, train)
-    test = load_matching(settings.Xtest, settings.ytest, needed, absent_as_zero=settings.absent_features == "zero")
+        return _Loaded(*holdout(train, config, context), unknown, reading, described)
+    test = load_later(
+        settings.Xtest, settings.ytest, reading.needing(train.features, train), settings.for_later_tables()
+    )
     refuse_unusable_test(train, test, settings.Xtest)
-    return train, test, unknown, form
+    return _Loaded(train, test, unknown, reading, described)
 
 
 def _heading(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
@@ -125,6 +154,7 @@ def _assess(
         section = summary[name]
         for split, part in parts.items():
             if part is not None and len(part):
+                part = part.take(np.argsort(part.rows))  # as the file has them
                 prediction = model.predict(part)
                 if split != "unknown":
                     section[split] = measure(part.y, prediction, model.n_classes()) or None

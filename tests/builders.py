@@ -3,12 +3,12 @@
 import numpy as np
 
 from gaforge.config import make_config
+from gaforge.data.dataset import Dataset
 from gaforge.evolution.context import Context
 from gaforge.signature.pool import Pool
 from gaforge.signature.population import LANGUAGES, PAD, Models, pack
 from gaforge.signature.preselection import Preselection
 from gaforge.signature.scorer import Scorer
-from gaforge.tables.dataset import Dataset
 
 
 def dataset(X, y, classes=("0", "1")):

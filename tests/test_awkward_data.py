@@ -87,7 +87,7 @@ def test_metadata_beside_counts_is_no_read_and_partial_counts_are_refused(cli, r
     assert "the model knows 0, 1" in cli.refusal("evaluate", run.folder, "new.csv", "--labels=shifted.csv")
 
 
-def test_thousands_follow_the_training_table_and_units_in_cells_are_refused(cli):
+def test_thousands_follow_the_training_table_and_units_in_cells_are_read(cli):
     areas = range(900, 1900, 40)
 
     def write(name, area, price):
@@ -100,7 +100,9 @@ def test_thousands_follow_the_training_table_and_units_in_cells_are_refused(cli)
     assert "data.decimal" in cli.refusal("select", "train.csv")
     for decorated in ("${}", "{}%"):
         write("train.csv", decorated.format, lambda a: 2 * a)
-        assert "line 2, column 'area'" in cli.refusal("select", "train.csv")
+        assert predictions(cli, cli.run("select", "train.csv"), "train.csv").prediction[0] == pytest.approx(1800)
+    write("train.csv", "<{}".format, lambda a: 2 * a)
+    assert "line 2, column 'area'" in cli.refusal("select", "train.csv")
 
 
 def test_force_keeps_checkpoints_until_the_input_is_read(cli):

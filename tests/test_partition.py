@@ -177,7 +177,7 @@ def test_awkward_tables_work(cli):
     assert "'c'" in run.err
     assert run.table("centroids.csv").same.tolist() == pytest.approx([1, 1], abs=0.2)
     frame.assign(colour="green").to_csv("new.csv", index=False)
-    finished = cli.ok("predict", run.folder, "new.csv")
+    finished = cli.ok("predict", run.folder, "new.csv", "--unknown-categories=allow")
     assert "green" in finished.err
     assert "".join(pd.read_csv(io.StringIO(finished.out)).prediction) == "aaaabbbbb"
     assert "Too few rows" in cli.refusal("partition", "tiny.csv", "--min-centroids=12")

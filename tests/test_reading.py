@@ -12,7 +12,7 @@ import pytest
 
 from gaforge.config import make_config
 from gaforge.errors import InputError
-from gaforge.tables.loading import load_training
+from gaforge.io.training import load_training
 
 FRAME = pd.DataFrame(
     {
@@ -133,9 +133,13 @@ def test_one_rank_of_a_mixed_table_is_used(tmp_path):
         "k__B|g__G|s__b\t2|5|7\t5\t9\t0",
     ]
     table = "\n".join(["#mpa_v30", "clade_name\tNCBI_tax_id\t007\tNA\tc", *rows, "k__B|g__G|s__b|t__x\t\t5\t9\t0"])
-    assert load(tmp_path, table, "signature", LABELS["no header"]).X.tolist() == [[4, 5], [0, 9], [9, 0]]
+    assert load(tmp_path, table, "signature", LABELS["no header"], normalize=False).X.tolist() == [
+        [4, 5],
+        [0, 9],
+        [9, 0],
+    ]
     for content in (table, "\n".join(["clade\ttaxid\t007\tNA\tc", *rows[2:]])):
-        genera = load(tmp_path, content, "signature", LABELS["no header"], taxonomic_rank="genus")
+        genera = load(tmp_path, content, "signature", LABELS["no header"], taxonomic_rank="genus", normalize=False)
         assert (genera.features, genera.X.tolist()) == (["k__B|g__G"], [[9], [9], [9]])
 
 

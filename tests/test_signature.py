@@ -112,7 +112,7 @@ def test_classes_unknown_samples_and_inversion(cli, signature, y):
     coded = (y == "case").astype(int)
     coded.iloc[:5] = 2
     signature[3] = saved(coded.iloc[:-2], "y.tsv")
-    run = cli.run(*signature, settings={"data.inverse_classes": True})
+    run = cli.run(*signature, settings={"data.inverse_classes": True, "data.gpredomics_labels": True})
     assert (run.summary["classes"], run.summary["n_train"]) == (["1", "0"], 113)
     assert (run.table("predictions.csv").split == "unknown").sum() == 7
 
@@ -148,7 +148,6 @@ BAD_TABLES = {
     "duplicate feature": lambda X, y: (X.rename(index={"taxon_02": "taxon_01"}), y),
     "one class only": lambda X, y: (X, y.replace("control", "case")),
     "no sample in common": lambda X, y: (X, y.rename(index=lambda name: "x" + name)),
-    "is negative": lambda X, y: (X - 0.01, y),
     "No feature passes": lambda X, y: (X * 0, y),
 }
 

@@ -14,8 +14,10 @@ import pytest
 from conftest import wait_until
 
 from gaforge import files
+from gaforge.config.common import Data
 from gaforge.errors import InputError
-from gaforge.tables import table
+from gaforge.io import raw
+from gaforge.io.readers import read_table
 
 GAFORGE = [sys.executable, "-m", "gaforge"]
 
@@ -150,7 +152,7 @@ def test_oversized_files_are_refused(cli, monkeypatch):
     assert "limit" in capped(resource.RLIMIT_DATA, 2**30, "select", "huge.csv").stderr
     (cli.folder / "bomb.yaml").write_bytes(gzip.compress(bytes(50_000_000)))
     assert "limit" in cli.refusal("run", "bomb.yaml")
-    monkeypatch.setattr(table, "MAX_CELLS", 100)
+    monkeypatch.setattr(raw, "MAX_CELLS", 100)
     (cli.folder / "long.csv").write_text("a,b\n" + "1,2\n" * 99)
     with pytest.raises(InputError, match="limit"):
-        table.read_table("long.csv")
+        read_table("long.csv", Data())

@@ -13,10 +13,10 @@ from builders import coefficients_of, dataset, models_of, scorer_for
 
 from gaforge.config import make_config
 from gaforge.evolution.context import Context
+from gaforge.io.training import load_training
 from gaforge.signature import importance
 from gaforge.signature.jury import Jury, _weights
 from gaforge.signature.searches import beam
-from gaforge.tables.loading import load_training
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import click
 from gaforge import __version__
 from gaforge.cli.fbm import fbm
 from gaforge.cli.init import init
+from gaforge.cli.inspect import inspect
 from gaforge.cli.messages import messages
 from gaforge.cli.predict import evaluate, predict
 from gaforge.cli.report import report
@@ -22,7 +23,7 @@ INTERRUPTED = 130
 
 
 @click.group(
-    commands=[run, signature, select, partition, resc, predict, evaluate, fbm, report, init, simulate],
+    commands=[inspect, run, signature, select, partition, resc, predict, evaluate, fbm, report, init, simulate],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Example: gaforge simulate signature -o demo && gaforge signature demo/X.tsv --labels demo/y.tsv",
 )

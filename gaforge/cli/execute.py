@@ -12,13 +12,12 @@ from typing import Any
 
 from gaforge import workflow
 from gaforge.cli.messages import messages, write_error, write_result
-from gaforge.config import Config, load_config, make_config
+from gaforge.config import Config
 from gaforge.config.common import FILE_KEYS
-from gaforge.config.load import parse_assignments
-from gaforge.errors import InputError
+from gaforge.config.load import command_line_config
+from gaforge.errors import InputError, printable
 from gaforge.evolution.checkpoints import Checkpoints
 from gaforge.evolution.context import Context, Progress, Stop
-from gaforge.results.display import printable
 from gaforge.results.folder import OUTPUTS, claim, figure_files
 from gaforge.results.outcome import Outcome
 
@@ -34,9 +33,7 @@ def execute(
     **keys: Any,
 ) -> int:
     messages.hold()
-    overrides = {name.replace("__", "."): value for name, value in keys.items() if value not in (None, ())}
-    overrides |= parse_assignments(assignments)
-    config = make_config(overrides) if param is None else load_config(param, overrides)
+    config = command_line_config(param, keys, assignments)
     general = config.general
     quiet = quiet or general.log_level in ("warn", "error")
     messages.show_from("warn" if quiet and general.log_level != "error" else general.log_level)

@@ -6,8 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 
-from gaforge.errors import InputError
-from gaforge.results.display import printable
+from gaforge.errors import InputError, printable
 
 LEVELS = {"trace": logging.DEBUG, "debug": logging.DEBUG, "info": logging.INFO, "warn": logging.WARNING}
 

@@ -23,7 +23,8 @@ def key_option(flags: str, key: str, help: str, **settings: Any) -> Decorator:
     """An option that sets a key. The command receives it as `section__key`, and None when it is not given."""
     if not settings.get("is_flag"):
         settings.setdefault("metavar", "VALUE")
-    return click.option(*flags.split(), key.replace(".", "__"), default=None, help=f"{help} [{key}]", **settings)
+    settings.setdefault("default", () if settings.get("multiple") else None)
+    return click.option(*flags.split(), key.replace(".", "__"), help=f"{help} [{key}]", **settings)
 
 
 def _default_format(context: click.Context, option: click.Parameter, chosen: str | None) -> str:
@@ -38,16 +39,39 @@ format_option = click.option(
     help="What standard output gets. Default: a table on a terminal, else CSV.",
 )
 force_option = click.option("--force", is_flag=True, help="Replace existing files.")
+set_option = click.option(
+    "--set", "assignments", metavar="SECTION.KEY=VALUE", multiple=True, help="Set any key; repeatable."
+)
+table_argument = click.argument("data__X", metavar="DATA")
+file_options = stack(
+    key_option("--id", "data.id", "Column of sample ids.", metavar="COLUMN"),
+    key_option("--ignore", "data.ignore", "Columns to leave out; repeatable.", metavar="NAMES", multiple=True),
+    key_option("--sheet", "data.sheet", "Sheet of a workbook.", metavar="NAME"),
+    key_option("--decimal", "data.decimal", "point or comma, where 1,234 could mean either.", metavar="MARK"),
+    key_option("--rank", "data.taxonomic_rank", "Rank to sum lineages to, such as genus.", metavar="RANK"),
+    key_option("--kind", "data.kind", "counts, relative, intensities or values.", metavar="KIND"),
+)
+reading_options = stack(
+    key_option("--target", "data.target", "Column to predict.", metavar="COLUMN"),
+    key_option("--labels", "data.y", "File of sample ids and labels.", metavar="FILE"),
+    key_option("--positive-class", "data.positive_class", "Label of the cases.", metavar="LABEL"),
+    key_option("--negative-class", "data.negative_class", "Label of the controls.", metavar="LABEL"),
+    key_option("--use", "data.use", "Columns that are features after all; repeatable.", metavar="NAMES", multiple=True),
+    file_options,
+)
+grouping_options = stack(
+    key_option("--group-by", "cv.group_by", "Never split the samples that share this column.", metavar="COLUMN"),
+)
 run_options = stack(
     click.option(
         "-o", "--out", metavar="DIR", help="Run folder, or NAME.csv for the results alone. Default: under runs/."
     ),
-    click.option("--set", "assignments", metavar="SECTION.KEY=VALUE", multiple=True, help="Set any key; repeatable."),
+    set_option,
     key_option("--seed", "general.seed", "Seed of every random choice.", metavar="N"),
     key_option("--threads", "general.thread_number", "Threads; the default is every core.", metavar="N"),
     key_option("--cv/--no-cv", "general.cv", "Estimate held-out performance by cross-validation.", is_flag=True),
     key_option("--repeats", "cv.repeats", "Cross-validations, each on other folds.", metavar="N"),
-    key_option("--group-by", "cv.group_by", "Never split the samples that share this column.", metavar="COLUMN"),
+    grouping_options,
     key_option("--permutations", "cv.permutations", "Label shuffles for a p-value.", metavar="N"),
     key_option("--baselines", "cv.baselines", "Compare with a lasso and a random forest.", is_flag=True),
     key_option("--scheduler", "general.scheduler", "Dask scheduler that runs the folds.", metavar="ADDRESS"),

@@ -5,15 +5,13 @@ from typing import Any
 
 import click
 
-from gaforge.cli.options import key_option, run_options, stack
+from gaforge.cli.options import key_option, reading_options, run_options, stack, table_argument
 
 table_options = stack(
-    click.argument("data__X", metavar="DATA"),
-    key_option("--target", "data.target", "Column to predict.", metavar="COLUMN"),
-    key_option("--labels", "data.y", "File of sample ids and labels.", metavar="FILE"),
+    table_argument,
+    reading_options,
     key_option("--test", "data.Xtest", "Test table.", metavar="FILE"),
     key_option("--test-labels", "data.ytest", "Its label file.", metavar="FILE"),
-    key_option("--positive-class", "data.positive_class", "Label of the cases.", metavar="LABEL"),
 )
 
 
@@ -26,8 +24,8 @@ def _execute(task: str, options: dict[str, Any]) -> int:
 @click.command(epilog="Example: gaforge signature X.tsv --labels y.tsv --cv")
 @table_options
 @key_option("--algo", "general.algo", "stable (the default), ga, beam, sa, ils, aco, lasso or mcmc.")
-@key_option("--language", "general.language", "Any of bin,ter,ratio,pow2.")
-@key_option("--data-type", "general.data_type", "Any of raw,prev,log,zscore.")
+@key_option("--language", "general.language", "Any of bin,ter,ratio,pow2.", multiple=True)
+@key_option("--data-type", "general.data_type", "Any of raw,prev,log,zscore.", multiple=True)
 @key_option("--fit", "general.fit", "What the search maximises.")
 @run_options
 def signature(**options: Any) -> int:
@@ -43,7 +41,7 @@ def signature(**options: Any) -> int:
 @key_option("--penalty", "select.penalty", "Score lost by selecting every feature.")
 @key_option("--min-features", "select.min_features", "Fewest features.", metavar="N")
 @key_option("--max-features", "select.max_features", "Most features.", metavar="N")
-@key_option("--keep", "select.keep", "Features that must stay, with commas between.", metavar="NAMES")
+@key_option("--keep", "select.keep", "Features that must stay; repeatable.", metavar="NAMES", multiple=True)
 @key_option("--pop-size", "select.pop_size", "Subsets in a generation.", metavar="N")
 @key_option("--generations --n-gen", "select.n_gen", "Most generations.", metavar="N")
 @run_options
@@ -68,7 +66,7 @@ class _WithVariantList(click.Command):
 
 @click.command(cls=_WithVariantList, epilog="Example: gaforge resc loans.csv --target default --variants GA1 GA4")
 @table_options
-@key_option("--variants", "resc.variants", "Any of GA1 to GA6; the default is all.", metavar="NAME...")
+@key_option("--variants", "resc.variants", "Any of GA1 to GA6; the default is all.", metavar="NAME...", multiple=True)
 @key_option("--pop-size", "resc.pop_size", "Sets in a generation.", metavar="N")
 @key_option("--generations", "resc.generations", "Most generations.", metavar="N")
 @key_option("--mutation-rate", "resc.mutation_rate", "Chance that a row of a set is replaced.")

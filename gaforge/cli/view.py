@@ -13,7 +13,7 @@ from rich.text import Text
 
 from gaforge.arrays import Columns
 from gaforge.results import digest
-from gaforge.results.display import shown
+from gaforge.results.display import shown, with_short_names
 from gaforge.results.outcome import Outcome
 
 _FURTHER_TABLES = {
@@ -56,7 +56,13 @@ def _method_tables(outcome: Outcome) -> list[Table]:
 
 
 def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: bool) -> str:
-    summary, config = outcome.summary, outcome.config
+    config, namesakes = outcome.config, outcome.summary["namesakes"]
+    summary = with_short_names(outcome.summary, namesakes)
+
+    def named_table(columns: Columns, title: str, most: int | None = None) -> Table:
+        first_rows = {name: cells[:most] for name, cells in columns.items()}
+        return columns_table(with_short_names(first_rows, namesakes), title)
+
     headline, *more = digest.verdict(summary)
     title, *model = digest.model_lines(summary, config)
     parts: list[RenderableType] = [Text("\n" + headline, "bold"), *map(Text, more)]
@@ -75,12 +81,12 @@ def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: b
             weightiest = {name.partition("=")[0] for name in outcome.tables["features.csv"]["feature"][:4]}
             columns = enumerate(outcome.tables["centroids.csv"].items())
             prototypes = {name: cells for place, (name, cells) in columns if place < 5 or name in weightiest}
-            parts.append(columns_table(prototypes, "Prototypes, with the columns that weigh most"))
+            parts.append(named_table(prototypes, "Prototypes, with the columns that weigh most"))
         else:
-            parts.append(columns_table(results, title, config.general.n_model_to_display or None))
+            parts.append(named_table(results, title, config.general.n_model_to_display or None))
         most = None if config.voting.complete_display else 20
         parts += [
-            columns_table(
+            named_table(
                 {column: cells for column, cells in outcome.tables[name].items() if column in kept}, title, most
             )
             for name, (title, kept) in _FURTHER_TABLES.items()

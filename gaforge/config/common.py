@@ -23,6 +23,9 @@ DataType = Literal["raw", "prev", "log", "zscore"]
 ClassFit = Literal["auc", "sensitivity", "specificity", "mcc", "f1_score", "npv", "ppv", "g_mean"]
 RegressionFit = Literal["spearman", "pearson", "rmse", "mutual_information"]
 Rank = Literal["kingdom", "phylum", "class", "order", "family", "genus", "species", "strain", "all"]
+Kind = Literal["counts", "relative", "intensities", "values"]
+Parents = Literal["hold_children", "apart"]
+"""Whether the row of a taxon includes the rows below it, or only the reads that got no further."""
 
 
 class General(Section):
@@ -56,7 +59,9 @@ class General(Section):
         ["bin"], "Signature: kinds of formula. All four if the file names its task.", min_length=1
     )
     data_type: list[DataType] = key(
-        ["raw"], "Signature: how values enter a formula. raw, prev and log if the file names its task.", min_length=1
+        ["raw"],
+        "Signature: how values enter a formula. If the file names its task: raw, prev and log, or raw and zscore for negative values.",
+        min_length=1,
     )
     data_type_epsilon: Annotated[float, Field(ge=1e-100, le=1e100)] | Literal["auto"] = key(
         1e-5,
@@ -97,10 +102,17 @@ class Data(Section):
     Xtest: str = key("", "Test table, scored once after the search.")
     ytest: str = key("", "Label file of the test table. Not needed when that holds the target.")
     target: str = key("", "Name of the target. Unset: the one named target, class, label or y.")
+    sheet: str = key("", "Sheet of a workbook. Unset: its only visible sheet with content.")
     id: str = key("", "Column of sample ids. Unset: found by its name and content.")
-    ignore: Names = key([], "Columns or features to leave out.")
+    ignore: Names = key([], "Columns, features or samples to leave out.")
+    use: Names = key([], "Columns that are features, whatever they resemble. A date then counts in days.")
     categorical: Names = key([], "Columns whose numbers are codes for categories.")
+    missing_marks: Names = key([], "Further cells that mean a gap, such as - or -999.")
     decimal: Literal["auto", "point", "comma"] = key("auto", "Decimal mark, for files where 1,234 could mean either.")
+    dates: Literal["auto", "day_first", "month_first"] = key("auto", "For files where 01/02/2024 could mean either.")
+    letter_case: Literal["auto", "ignore", "keep"] = key(
+        "auto", "Whether Aa and aa are two categories. auto keeps alleles apart, and short codes whose targets differ."
+    )
     features_in_rows: bool | None = key(
         None, "Orientation. Unset: follow the sample ids, else true for a signature and false for the other tasks."
     )
@@ -112,20 +124,36 @@ class Data(Section):
     )
     positive_class: str = key("", "Label of the cases.")
     negative_class: str = key("", "Label of the controls. Samples with any other label are of unknown class.")
+    gpredomics_labels: bool = key(
+        False,
+        "Take a label file's first column unasked, and a 2 beside 0 and 1 as unknown. On if the file names no task.",
+    )
     inverse_classes: bool = key(False, "Swap the negative and the positive class.")
     classes: Names = key([], "Display names of the labels 0, 1 and 2.")
     sample_annotations: str = key("", "File of sample ids and further columns, such as study, subject or age.")
     feature_annotations: str = key("", "Signature: file of features with prior_weight, feature_penalty and tags.")
-    missing: Literal["refuse", "zero", "median"] = key("refuse", "Signature: what an empty cell becomes.")
+    kind: Kind | None = key(None, "Signature: what the table holds. Unset: what its totals and numbers show.")
+    missing: Literal["auto", "refuse", "zero", "median", "low"] = key(
+        "auto", "Signature: what an empty cell becomes. auto: refuse for abundances, low for intensities, else median."
+    )
+    normalize: bool | None = key(
+        None,
+        "Signature: divide each sample by its total. Unset: counts are, but not in a Gpredomics file's own searches.",
+    )
+    taxonomic_rank: Rank | None = key(
+        None, "Signature: the rank to sum lineages to. Unset: species, if taxa include those below them."
+    )
+    parents: Parents | None = key(
+        None, "Signature: whether a taxon's row includes the rows below it. Unset: what the sums show."
+    )
     absent_features: Literal["refuse", "zero"] = key(
         "refuse", "Signature: zero treats features that Xtest lacks as undetected."
     )
-    normalize: bool | None = key(
-        None, "Signature: divide each sample by its total. Unset: only stable does, and only with counts."
+    units: Literal["fractions", "percentages", "per_million", "counts", "same"] | None = key(
+        None, "Signature: units of Xtest, where its totals do not tell them."
     )
-    taxonomic_rank: Rank | None = key(
-        None, "Signature: the rank to use of a table of lineages. Unset: species, if ranks are mixed."
-    )
+    unknown_categories: Literal["refuse", "allow"] = key("refuse", "allow goes on past a category that only Xtest has.")
+    empty_columns: Literal["refuse", "impute"] = key("refuse", "impute goes on past a wholly empty column of Xtest.")
     feature_selection_method: Literal["wilcoxon", "studentt", "bayesian_fisher"] = key(
         "wilcoxon", "Signature: test that preselects features and gives their direction."
     )
@@ -139,6 +167,11 @@ class Data(Section):
     feature_fdr_strict: bool = key(False, "Signature: never relax that rate, even if under 10 features pass.")
     feature_minimal_log_abs_bayes_factor: Weight = key(2.0, "Signature: least |log10 B| for bayesian_fisher.")
     max_features_per_class: Count = key(0, "Signature: most preselected features per class; 0 keeps all.")
+
+    def for_later_tables(self) -> "Data":
+        """The settings that describe the training table reach later ones through its reading."""
+        kept = {"absent_features", "units", "unknown_categories", "empty_columns", "gpredomics_labels"}
+        return Data(**self.model_dump(include=kept))
 
 
 class Cv(Section):

@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from gaforge.config.common import FILE_KEYS
+from gaforge.config.common import FILE_KEYS, Data
 from gaforge.config.document import MAX_BYTES, Document
 from gaforge.config.rules import cautions, conflicts
-from gaforge.config.schema import SECTIONS, Config, fields_of, keys_of
-from gaforge.config.section import choices_of, folded
+from gaforge.config.schema import SECTIONS, Config, fields_of, is_list_key, keys_of
+from gaforge.config.section import as_list, choices_of, folded
 from gaforge.errors import InputError, closest, suggestion
 from gaforge.files import display_name, read_text
 
@@ -34,9 +34,7 @@ STABLE_DEFAULTS: dict[str, Any] = {
 
 def load_config(path: str, overrides: Mapping[str, Any] | None = None) -> Config:
     """Read a parameter file. `overrides` maps dotted keys, such as `ga.max_epochs`, to values."""
-    draft = _Draft()
-    draft.add_file(Document(read_text(path, MAX_BYTES).read(), display_name(path)))
-    return draft.finish(overrides or {}, Path(path).parent)
+    return _Draft.of_file(path).finish(overrides or {}, Path(path).parent)
 
 
 def make_config(settings: Mapping[str, Any]) -> Config:
@@ -44,16 +42,42 @@ def make_config(settings: Mapping[str, Any]) -> Config:
     return _Draft().finish(settings, Path())
 
 
-def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """`section.key=value` strings -> overrides."""
-    overrides = {}
+def command_line_config(path: str | None, flags: Mapping[str, Any], assignments: Iterable[str]) -> Config:
+    """`flags` are named `section__key`. A list's flags and assignments add up; a flag also adds to the file's list."""
+    draft = _Draft() if path is None else _Draft.of_file(path)
+    overrides: dict[str, Any] = {}
+
+    def assign(name: str, value: Any) -> None:
+        dotted = ".".join(map(str.casefold, name.replace("-", "_").split(".")))
+        if is_list_key(dotted):
+            overrides[dotted] = [*overrides.get(dotted, ()), *as_list(value)] if value else []
+        else:
+            overrides[name] = value
+
+    for name, value in flags.items():
+        dotted = name.replace("__", ".")
+        if isinstance(value, tuple):
+            for part in (draft.values.get(dotted), *value) if value else ():
+                assign(dotted, part)
+        elif value is not None:
+            assign(dotted, value)
     for assignment in assignments:
-        name, equals, text = (part.strip() for part in assignment.partition("="))
-        if not equals:
-            raise InputError(f"--set {assignment}: write it as section.key=value, such as general.seed=1.")
-        structured = text[:1] + text[-1:] in ("[]", "{}", "''", '""') or text in ("", "null")
-        overrides[name] = Document(text, f"--set {name}").value if structured else text
-    return overrides
+        assign(*_parse_assignment(assignment))
+    overrides = {name: None if value == [] else value for name, value in overrides.items()}
+    return draft.finish(overrides, Path(path).parent if path else Path())
+
+
+def data_settings(flags: Mapping[str, Any]) -> Data:
+    """Of a command that reads a table for a saved model."""
+    return command_line_config(None, {**flags, "general__task": "signature"}, ()).data
+
+
+def _parse_assignment(assignment: str) -> tuple[str, Any]:
+    name, equals, text = (part.strip() for part in assignment.partition("="))
+    if not equals:
+        raise InputError(f"--set {assignment}: write it as section.key=value, such as general.seed=1.")
+    structured = text[:1] + text[-1:] in ("[]", "{}", "''", '""') or text in ("", "null")
+    return name, Document(text, f"--set {name}").value if structured else text
 
 
 class _Draft:
@@ -63,6 +87,12 @@ class _Draft:
         self.values: dict[str, Any] = {}
         self.places: dict[str, tuple[int, str]] = {}
         self.mistakes: list[tuple[int, str]] = []
+
+    @classmethod
+    def of_file(cls, path: str) -> "_Draft":
+        draft = cls()
+        draft.add_file(Document(read_text(path, MAX_BYTES).read(), display_name(path)))
+        return draft
 
     def add_file(self, document: Document) -> None:
         def place(*path: str) -> tuple[int, str]:
@@ -89,11 +119,18 @@ class _Draft:
             section, _, name = dotted.partition(".")
             if self._section(section, last):
                 self._add(section, name, value, last)
-        if "general.task" in self.values:
+        stated = set(self.values)
+        is_stable = folded(str(self.values.get("general.algo"))) == "stable"
+        if "general.task" in stated:
             self.values = TASK_DEFAULTS | self.values
-        if folded(str(self.values.get("general.algo"))) == "stable":
+        else:
+            as_they_are = {} if is_stable or "data.kind" in stated else {"data.normalize": False}
+            self.values = {"data.gpredomics_labels": True} | as_they_are | self.values
+        if is_stable:
             self.values = STABLE_DEFAULTS | self.values
         config, invalid = self._validated()
+        if "general.data_type" not in stated:  # and so free to follow the table
+            config.general.model_fields_set.discard("data_type")
         self._imply_validation(config)
         for name, text in conflicts(config):
             # A rejected key has fallen back to its default, which may clash with a neighbour through no fault of that.

@@ -1,6 +1,6 @@
 """A whole parameter file."""
 
-from typing import Any, Literal, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from pydantic import Field
 
@@ -38,6 +38,15 @@ class Config(Section):
         """The one by which a continuous signature is judged."""
         return self.general.correlation if self.continuous_signature else None
 
+    def for_values(self, has_negatives: bool, missing: str) -> "Config":
+        """With the defaults that depend on what a signature's table holds."""
+        if self.general.task != "signature":
+            return self
+        general = self.general
+        if has_negatives and "log" in general.data_type and "data_type" not in general.model_fields_set:
+            general = general.model_copy(update={"data_type": ["raw", "zscore"]})
+        return self.model_copy(update={"general": general, "data": self.data.model_copy(update={"missing": missing})})
+
     def value(self, dotted: str) -> Any:
         section, name = dotted.split(".")
         return getattr(getattr(self, section), name)
@@ -55,6 +64,12 @@ _TABULAR = ("select", "partition", "resc")
 
 def fields_of(section: str) -> dict[str, Any]:
     return {field.alias or name: field for name, field in SECTIONS[section].model_fields.items()}
+
+
+def is_list_key(dotted: str) -> bool:
+    section, _, name = dotted.partition(".")
+    fields = fields_of(section) if section in SECTIONS else {}
+    return name in fields and get_origin(fields[name].annotation) is list
 
 
 def keys_of(task: str) -> dict[str, list[str]]:

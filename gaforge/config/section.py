@@ -33,6 +33,11 @@ def _split_commas(value: Any) -> Any:
     return [part.strip() for part in value.split(",") if part.strip()] if isinstance(value, str) else value
 
 
+def as_list(value: Any) -> list[Any]:
+    items = _split_commas(value)
+    return list(items) if isinstance(items, list | tuple) else [items]
+
+
 CommaList = BeforeValidator(_split_commas)
 Names = Annotated[list[str], CommaList]
 Percent = Annotated[float, Field(ge=0, le=100)]

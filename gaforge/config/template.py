@@ -61,5 +61,6 @@ def template(task: str, every_key: bool = False) -> str:
         lines += ["", f"{section}:"] if names else []
         for name in names:
             lines += textwrap.wrap(describe(section, name), 110, initial_indent="  # ", subsequent_indent="  # ")
-            lines.append(f"  {name}: {spelled(values[name])}")
+            follows_the_table = f"{section}.{name}" == "general.data_type"
+            lines.append(f"  {name}: {spelled(None if follows_the_table else values[name])}")
     return "\n".join(lines) + "\n"

@@ -13,13 +13,14 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from gaforge.arrays import Array
 from gaforge.config import Config, make_config
+from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
+from gaforge.io.frames import GROUPS, later_frame, read_frame, sample_ids
+from gaforge.protocol import Model
 from gaforge.stats.metrics import Prediction
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.frames import GROUPS, labelled, unlabelled
 
 _NOT_FOR_ESTIMATORS = re.compile(
-    r"data\.(?!normalize|max_features|feature_(selection|minimal|maximal|fdr))|cv\.(?!inner|overfit|resampling)|"
+    r"data\.(?!normalize|kind|use|missing$|taxonomic_rank|parents|units|dates|letter_case|max_features|feature_(selection|minimal|maximal|fdr))|cv\.(?!inner|overfit|resampling)|"
     r"importance\.|general\.(task|cv|report|csv_report|scheduler)"
 )
 
@@ -37,7 +38,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
-        tags.input_tags.allow_nan = self._task != "signature"
+        tags.input_tags.allow_nan = True
         return tags
 
     def _config(self, groups: Any = None, further: dict[str, Any] | None = None) -> Config:
@@ -60,15 +61,16 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
 
     def _checked(self, X: Any, reset: bool) -> Any:
         """A data frame keeps its text columns, where the task can use them."""
-        tags = self.__sklearn_tags__().input_tags
-        if hasattr(X, "iloc") and X.ndim == 2 and tags.allow_nan:
+        if hasattr(X, "iloc") and X.ndim == 2 and self._task != "signature":
             return validate_data(self, X, reset=reset, skip_check_array=True)
-        finite = "allow-nan" if tags.allow_nan else True
-        return validate_data(self, X, reset=reset, dtype=float, ensure_all_finite=finite, ensure_min_samples=1 + reset)
+        return validate_data(
+            self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=1 + reset
+        )
 
-    def _training_data(self, X: Any, y: Any, classify: bool, groups: Any = None) -> Dataset:
+    def _training_data(self, X: Any, y: Any, classify: bool, config: Config, groups: Any = None) -> Dataset:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        samples = sample_ids(X)
         X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
         check_consistent_length(X, y)
         if classify:
@@ -77,23 +79,23 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
             tags = self.__sklearn_tags__().classifier_tags
             if len(self.classes_) > 2 and tags and not tags.multi_class:
                 raise InputError(f"Only binary classification is supported, and y has {len(self.classes_)} classes.")
-        data = labelled(X, y, classify, groups)
-        data = replace(data, features=list(getattr(self, "feature_names_in_", data.features)))
-        self._columns = (data.features, set(data.levels))
-        return data
+        self._names = list(getattr(self, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])]))
+        data, self.reading_ = read_frame(X, y, classify, groups, config, self._names)
+        self._data_settings = config.data.for_later_tables()
+        return replace(data, samples=samples or data.samples)
 
-    def _new_data(self, X: Any) -> Dataset:
+    def _keep(self, model: Model, train: Dataset) -> None:
+        self.model_ = model
+        self.reading_ = self.reading_.needing(model.used_features(), train)
+
+    def _prediction(self, X: Any) -> Prediction:
         check_is_fitted(self)
-        names, text = self._columns
-        return unlabelled(self._checked(X, reset=False), names, text)
+        return self.model_.predict(
+            later_frame(self._checked(X, reset=False), self._names, self.reading_, self._data_settings)
+        )
 
 
 class Classifier(ClassifierMixin, Wrapper):  # type: ignore[misc]
-    def _prediction(self, X: Any) -> Prediction:
-        data = self._new_data(X)
-        prediction: Prediction = self.model_.predict(data)
-        return prediction
-
     def predict(self, X: Any) -> Array:
         codes = self._prediction(X).value
         return self.classes_[codes.astype(np.int64)]

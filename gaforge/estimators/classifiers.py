@@ -48,9 +48,11 @@ class PartitionClassifier(Classifier):
 
         from gaforge.partition import task
 
-        train, config = self._training_data(X, y, True, groups), self._config(groups)
+        config = self._config(groups)
+        train = self._training_data(X, y, True, config, groups)
         fitted = task.fit(train, config, Context.of(config))
-        self.model_, self.prototypes_ = fitted.model, pd.DataFrame(fitted.centroid_table())
+        self._keep(fitted.model, train)
+        self.prototypes_ = pd.DataFrame(fitted.centroid_table())
         return self
 
     def predict_proba(self, X: Any) -> Array:
@@ -93,9 +95,10 @@ class ReSCClassifier(Classifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         from gaforge.resc import task
 
-        train, config = self._training_data(X, y, True, groups), self._config(groups)
+        config = self._config(groups)
+        train = self._training_data(X, y, True, config, groups)
         task.check_size(train)
-        self.model_ = task.FittedResampling(train, config, Context.of(config)).models["best"]
+        self._keep(task.FittedResampling(train, config, Context.of(config)).models["best"], train)
         self.threshold_ = self.model_.model_dump(include={"threshold"})["threshold"]
         return self
 

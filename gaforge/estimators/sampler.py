@@ -48,7 +48,8 @@ class ReSC(Wrapper):
     def fit(self, X: Any, y: Any) -> Self:
         from gaforge.resc.api import run_resampling
 
-        train, config = self._training_data(X, y, True), self._config()
+        config = self._config()
+        train = self._training_data(X, y, True, config)
         config.resc.complexity_sample = 0
         self._resampling = run_resampling(train, config)[config.resc.variants[0]]
         self.set_n_, self.overlap_ = self._resampling.set_n, self._resampling.overlap

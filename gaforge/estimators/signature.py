@@ -1,6 +1,5 @@
 """Signatures as estimators."""
 
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -10,8 +9,6 @@ from gaforge.arrays import Array
 from gaforge.errors import InputError
 from gaforge.estimators.base import Classifier, Wrapper
 from gaforge.evolution.context import Context
-from gaforge.stats.metrics import Prediction
-from gaforge.tables import units
 
 
 class _Signature(Wrapper):
@@ -28,7 +25,7 @@ class _Signature(Wrapper):
         algo: str = "stable",
         *,
         language: str = "bin,ter,ratio,pow2",
-        data_type: str = "raw,prev,log",
+        data_type: str | None = None,
         metric: str | None = None,
         model: str = "best",
         settings: dict[str, Any] | None = None,
@@ -40,40 +37,34 @@ class _Signature(Wrapper):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = "log" in self.data_type
+        tags.input_tags.positive_only = "log" in (self.data_type or "")
         return tags
 
     def _fit(self, X: Any, y: Any, classify: bool, groups: Any) -> Self:
         from gaforge.signature import task
         from gaforge.signature.formula import formulas
 
-        train, config = (
-            self._training_data(X, y, classify, groups),
-            self._config(groups, {"general.fit": self.metric or self._usual_metric}),
-        )
+        config = self._config(groups, {"general.fit": self.metric or self._usual_metric})
+        train = self._training_data(X, y, classify, config, groups).in_id_order()
+        config = config.for_values(self.reading_.has_negatives, self.reading_.missing)
         if config.continuous_signature == classify:
             raise InputError(f"metric='{config.general.fit}' does not suit a {type(self).__name__}.")
         if config.general.threshold_ci_n_bootstrap or config.voting.vote:
             raise InputError(
                 "A scikit-learn estimator cannot reject samples. Use the command for a vote or a threshold interval."
             )
-        if "log" in config.general.data_type and train.X.min() < 0:
+        if "log" in config.general.data_type and self.reading_.has_negatives:
             raise InputError(
                 "Negative values in data: the log data type needs values of 0 or more. Set data_type='raw,zscore'."
             )
-        self.normalize_ = units.to_be_normalized(units.scale_of(train.X), len(train.features), config)
-        train = replace(train, X=units.to_fractions(train.X, "X")) if self.normalize_ else train
         task.check(train, None, config)
         fitted = task.fit(train, config, Context.of(config))
         if self.model not in fitted.models:
             raise InputError(f"model='{self.model}' is not available. Use 'best' or, with algo='stable', 'jury'.")
-        self.model_, self.features_ = fitted.models[self.model], fitted.models[self.model].used_features()
+        self._keep(fitted.models[self.model], train)
+        self.features_ = self.model_.used_features()
         self.formula_ = formulas(fitted.found.models.take(slice(1)), fitted.scorer.pool)[0]
         return self
-
-    def _prediction(self, X: Any) -> Prediction:
-        data = self._new_data(X)
-        return self.model_.predict(replace(data, X=units.to_fractions(data.X, "X")) if self.normalize_ else data)
 
 
 class SignatureClassifier(_Signature, Classifier):

@@ -7,12 +7,12 @@ from pydantic import Field, model_validator
 
 from gaforge.arrays import Array
 from gaforge.config.tabular import Distance
+from gaforge.data.dataset import Dataset
+from gaforge.data.encoding import Encoder
 from gaforge.partition.cells import DISTANCES, Rows
 from gaforge.protocol import Model
 from gaforge.stats.metrics import Prediction, from_probabilities
 from gaforge.stored import expect
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.encoding import Encoder
 
 
 class Prototypes(Model):

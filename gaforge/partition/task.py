@@ -7,6 +7,10 @@ import numpy as np
 
 from gaforge.arrays import Array, Columns
 from gaforge.config import Config
+from gaforge.data.categories import level_codes
+from gaforge.data.dataset import Dataset, spelled
+from gaforge.data.encoding import Encoder
+from gaforge.data.labels import TargetKind
 from gaforge.errors import InputError, listing, suggestion
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
@@ -17,9 +21,6 @@ from gaforge.partition.plots import plot_data
 from gaforge.partition.search import PartitionSearch, Workshop
 from gaforge.partition.tuning import tune
 from gaforge.protocol import Description, Fitted, Folds, Model
-from gaforge.tables.dataset import Dataset, spelled
-from gaforge.tables.encoding import Encoder
-from gaforge.tables.labels import TargetKind, class_codes
 
 log = logging.getLogger(__name__)
 
@@ -140,7 +141,7 @@ def _class_weights(train: Dataset, config: Config) -> Array:
     if setting == "balanced":
         weights = 1 / np.maximum(sizes, 1)
     for label, weight in setting.items() if isinstance(setting, dict) else ():
-        if np.isnan(code := class_codes([label], classes)[0]):
+        if np.isnan(code := level_codes([label], classes)[0]):
             raise InputError(f"partition.class_weight: there is no class '{label}'. {suggestion(label, classes)}")
         weights[int(code)] = weight
     return weights * len(train) / (weights @ sizes)

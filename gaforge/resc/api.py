@@ -7,12 +7,12 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config import Config, make_config
+from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
+from gaforge.io.frames import read_frame
 from gaforge.resc import task
 from gaforge.resc.pairs import Pairs, refuse_oversize_export
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.frames import labelled
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ def resc(X: Any, y: Any, *, seed: int = 0, **settings: Any) -> dict[str, Resampl
     Further arguments are the keys of the `resc` section, as in `resc(X, y, variants="GA3")["GA3"]`.
     """
     keys = {"general.task": "resc", "general.seed": seed} | {f"resc.{name}": value for name, value in settings.items()}
-    return run_resampling(labelled(X, y, classify=True), make_config(keys))
+    config = make_config(keys)
+    return run_resampling(read_frame(X, y, True, None, config)[0], config)
 
 
 def run_resampling(train: Dataset, config: Config) -> dict[str, Resampling]:

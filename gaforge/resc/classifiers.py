@@ -9,6 +9,8 @@ from numpy.random import Generator
 from gaforge.arrays import Array
 from gaforge.config import Config
 from gaforge.config.tabular import Resc
+from gaforge.data.dataset import Dataset
+from gaforge.data.encoding import Encoder
 from gaforge.evolution.context import Context
 from gaforge.parallel import map_threads
 from gaforge.resc.model import RareClassifier
@@ -17,8 +19,6 @@ from gaforge.resc.overlap import balanced_size, weighted_set
 from gaforge.resc.pairs import Pairs
 from gaforge.stats.logistic import logistic_fit, sigmoid
 from gaforge.stats.splits import make_folds, most_folds
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.encoding import Encoder
 
 BASELINES = ("no_resampling", "tuned_threshold", "smote", "balanced_bagging")
 _FOLDS = 5

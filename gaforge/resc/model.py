@@ -5,13 +5,13 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from gaforge.data.dataset import Dataset
+from gaforge.data.encoding import Encoder
 from gaforge.protocol import Model
 from gaforge.resc.network import Network
 from gaforge.stats.logistic import sigmoid
 from gaforge.stats.metrics import Prediction
 from gaforge.stored import expect
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.encoding import Encoder
 
 
 class RareClassifier(Model):

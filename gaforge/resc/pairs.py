@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 
 from gaforge.arrays import Array
+from gaforge.data.dataset import Dataset, spelled
 from gaforge.errors import InputError
-from gaforge.tables.dataset import Dataset, spelled
-from gaforge.tables.writing import csv_lines
+from gaforge.io.writing import csv_lines
 
 MAX_EXPORT_CELLS = 200_000_000
 

@@ -7,8 +7,12 @@ from typing import Any
 import numpy as np
 
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset
+from gaforge.data.encoding import Encoder
+from gaforge.data.labels import TargetKind
 from gaforge.errors import InputError, NoModel
 from gaforge.evolution.context import Context
+from gaforge.io.writing import from_records
 from gaforge.parallel import map_threads
 from gaforge.protocol import Description, Fitted, Folds, Model
 from gaforge.resc.classifiers import BASELINES, Trainer
@@ -18,10 +22,6 @@ from gaforge.resc.overlap import Overlap, balanced_size
 from gaforge.resc.pairs import Pairs, export, refuse_oversize_export
 from gaforge.resc.search import VARIANTS, Choice, choose_sets
 from gaforge.stats.metrics import mean_metrics
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.encoding import Encoder
-from gaforge.tables.labels import TargetKind
-from gaforge.tables.writing import from_records
 
 log = logging.getLogger(__name__)
 

@@ -1,13 +1,15 @@
 """Users' text and our numbers, as people read them."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
-# Control and direction-override characters could repaint or reorder a terminal.
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-_HIGHER_RANKS = re.compile(
-    r"\b(?:[a-z]__[^|;`]{0,200}[|;] ?){1,10}(?=[a-z]__(?!uncultured|unclassified|unidentified)[^|;`\s])"
-)
+import numpy as np
+
+from gaforge.data.taxonomy import short_name
+from gaforge.errors import printable
+
+_IN_BACKTICKS = re.compile(r"`(?:[^`]|``)+`")
 
 METRIC_NAMES = {
     "auc": "AUC",
@@ -28,17 +30,30 @@ METRIC_NAMES = {
 }
 
 
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
-
-
 def shown(value: Any) -> str:
-    """Lineages by their last rank, and numbers rounded."""
+    """Numbers rounded, and text that cannot act on a terminal."""
     if value is None or value != value:
         return ""
     if isinstance(value, float):
         return f"{value:.3f}" if 0.01 <= abs(value) < 1e7 or value == 0 else f"{value:.3g}"
-    return printable(_HIGHER_RANKS.sub("", str(value)))
+    return printable(str(value))
+
+
+def with_short_names(value: Any, namesakes: Mapping[str, str]) -> Any:
+    """Text, or nested data, with each lineage by its last rank. `namesakes` has those that need more to be told apart."""
+
+    def short(name: str) -> str:
+        return namesakes.get(name) or short_name(name)
+
+    if isinstance(value, dict):
+        return {with_short_names(key, namesakes): with_short_names(item, namesakes) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_short_names(item, namesakes) for item in value]
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        return np.array(with_short_names(value.tolist(), namesakes), dtype=object)
+    if not isinstance(value, str) or "__" not in value:
+        return value
+    return _IN_BACKTICKS.sub(lambda found: f"`{short(found[0][1:-1])}`", value) if "`" in value else short(value)
 
 
 def metric_name(metric: str) -> str:

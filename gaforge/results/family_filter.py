@@ -6,13 +6,13 @@ import os.path
 
 import numpy as np
 
+from gaforge.data.cells import is_missing, parse_number
+from gaforge.data.names import positions, require
 from gaforge.errors import InputError
-from gaforge.files import display_name, read_text
+from gaforge.files import display_name, read_bytes
+from gaforge.io.delimited import Delimited
+from gaforge.io.dialect import uses_decimal_comma
 from gaforge.stats.fbm import family, is_proportion
-from gaforge.tables.cells import text_rows
-from gaforge.tables.names import positions, require
-from gaforge.tables.numbers import is_missing, parse_number, uses_decimal_comma
-from gaforge.tables.table import split_header
 
 log = logging.getLogger(__name__)
 
@@ -20,11 +20,12 @@ log = logging.getLogger(__name__)
 def family_rows(path: str, method: str, alpha: float, n: int | None, column: str) -> str:
     """The header and the members' lines, as they were written."""
     path = os.path.join(path, "results.csv") if os.path.isdir(path) else path
-    name, lines = display_name(path), read_text(path).readlines()
-    header, body = split_header(text_rows(lines, name), name)
-    rows = list(body)
+    name = display_name(path)
+    text = Delimited(read_bytes(path), name)
+    lines, header = list(text.content.lines()), text.split.header
+    rows = [row for row in text.split.body(name) if not row.is_vacant]
     fit_column = require([column], header.cells, "--column", name)[0]
-    comma = uses_decimal_comma((row._replace(cells=[row.cells[fit_column]]) for row in rows), "auto", name)
+    comma = uses_decimal_comma([row.cells[fit_column] for row in rows], "auto", name)
     fit = np.array([parse_number(row.cells[fit_column], comma) for row in rows])
     for row in (rows[place] for place in np.flatnonzero(np.isnan(fit))):
         if not is_missing(row.cells[fit_column]):

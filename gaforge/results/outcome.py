@@ -1,7 +1,6 @@
 """A finished run, and the text of its files."""
 
 import json
-import math
 import os.path
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,10 +12,10 @@ import yaml
 from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.config.common import FILE_KEYS
+from gaforge.data.dataset import Dataset, spelled
+from gaforge.io.writing import csv_text, from_records, json_text, plain_data
 from gaforge.results.saved import SavedModel
 from gaforge.stats.metrics import Prediction
-from gaforge.tables.dataset import Dataset, spelled
-from gaforge.tables.writing import csv_text, from_records
 
 
 @dataclass
@@ -33,7 +32,7 @@ class Outcome:
         files = {name: csv_text(columns) for name, columns in self.tables.items()}
         files |= {"param.yaml": parameter_text(self.config), "model.json": self.saved.model_dump_json() + "\n"}
         if self.plots:
-            files["plots.json"] = json.dumps(_plain(self.plots), ensure_ascii=False) + "\n"
+            files["plots.json"] = json.dumps(plain_data(self.plots), ensure_ascii=False) + "\n"
         return files | {"summary.json": json_text(self.summary)}
 
 
@@ -45,26 +44,24 @@ def parameter_text(config: Config) -> str:
     return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000)
 
 
-def json_text(value: Any) -> str:
-    return json.dumps(_plain(value), indent=2, ensure_ascii=False) + "\n"
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {name: _plain(item) for name, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
-
-
 def prediction_table(data: Dataset, prediction: Prediction, split: str | None = None) -> Columns:
     """With a split, the rows of predictions.csv; without, what `predict` prints."""
 
     known = {"split": [split] * len(data), "truth": spelled(data.y, data.classes)} if split else {}
     found = {"score": prediction.score, "prediction": spelled(prediction.value, data.classes)}
     return {"sample": data.samples} | known | found | prediction.extra
+
+
+def predicted_rows(data: Dataset, prediction: Prediction) -> Columns:
+    """What `predict` prints: a row for each of the table's, and an empty one for an empty one."""
+    columns = prediction_table(data, prediction)
+    if data.source_rows is None:
+        return columns
+    count = int(data.source_rows[-1]) + 1
+    spread = {name: np.full(count, None, dtype=object) for name in columns}
+    for name, cells in columns.items():
+        spread[name][data.source_rows] = cells
+    return spread | {"sample": [str(row) for row in range(count)]}
 
 
 def report_table(summary: dict[str, Any]) -> Columns:

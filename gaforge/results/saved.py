@@ -7,15 +7,16 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from gaforge import __version__
-from gaforge.config.common import TaskName
+from gaforge.config.common import Data, TaskName
+from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
 from gaforge.files import read_text
+from gaforge.io.reading import Reading
+from gaforge.io.replay import load_later
 from gaforge.protocol import Model, task_named
+from gaforge.results.migrations import migrated_model
 from gaforge.stats.metrics import Prediction
 from gaforge.stored import Stored
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.loading import TableForm, load_matching
-from gaforge.tables.units import Scale
 
 FORMAT_VERSION = 2
 MAX_BYTES = 500_000_000
@@ -25,17 +26,17 @@ class SavedModel(Stored):
     format_version: int
     gaforge_version: str
     task: TaskName
-    table: TableForm
+    reading: Reading
     models: dict[str, dict[str, Any]]
 
     @classmethod
-    def of(cls, task: TaskName, form: TableForm, models: dict[str, Model], train: Dataset) -> Self:
+    def of(cls, task: TaskName, reading: Reading, models: dict[str, Model], train: Dataset) -> Self:
         needed = list(dict.fromkeys(name for model in models.values() for name in model.used_features()))
         return cls(
             format_version=FORMAT_VERSION,
             gaforge_version=__version__,
             task=task,
-            table=form.needing(needed, train),
+            reading=reading.needing(needed, train),
             models={name: model.model_dump() for name, model in models.items()},
         )
 
@@ -58,12 +59,12 @@ def read_versioned(path: str) -> dict[str, Any]:
     return plain
 
 
-def open_model(run: str, name: str = "best") -> tuple[Model, TableForm]:
-    """The model of a run folder or a model.json, and the form of the table that it needs."""
+def open_model(run: str, name: str = "best") -> tuple[Model, Reading]:
+    """The model of a run folder or a model.json, and the reading of its tables."""
     path = os.path.join(run, "model.json") if os.path.isdir(run) else run
     plain = read_versioned(path)
     try:
-        saved = SavedModel.model_validate(plain)
+        saved = SavedModel.model_validate(migrated_model(plain))
         if name not in saved.models:
             remedy = (
                 "A signature run with voting.vote=true builds one."
@@ -77,23 +78,15 @@ def open_model(run: str, name: str = "best") -> tuple[Model, TableForm]:
         raise InputError(
             f"{path} is damaged at {'.'.join(map(str, error['loc']))[:200]}: {error['msg'][:200]}."
         ) from None
-    form = saved.table
-    if not set(model.used_features()) <= set(form.features) or model.n_classes() != (
-        form.classes and len(form.classes)
-    ):
-        raise InputError(f"{path} is damaged: its model and its table description disagree.")
-    return model, form.narrowed(model.used_features())
+    reading = saved.reading
+    n_classes = len(reading.classes) if reading.classes else None
+    if not set(model.used_features()) <= set(reading.features) or model.n_classes() != n_classes:
+        raise InputError(f"{path} is damaged: its model and its reading disagree.")
+    return model, reading.narrowed(model.used_features())
 
 
-def apply_model(
-    run: str,
-    data: str,
-    labels: str | None = None,
-    model: str = "best",
-    absent_features: str = "refuse",
-    units: Scale | None = None,
-) -> tuple[Dataset, Prediction]:
+def apply_model(run: str, name: str, path: str, labels: str | None, settings: Data) -> tuple[Dataset, Prediction]:
     """Read a table and predict it. `labels` is a label file, "" for the table's own target, or None for no target."""
-    fitted, form = open_model(run, model)
-    samples = load_matching(data, labels, form, absent_as_zero=absent_features == "zero", stated_scale=units)
-    return samples, fitted.predict(samples)
+    model, reading = open_model(run, name)
+    samples = load_later(path, labels, reading, settings)
+    return samples, model.predict(samples)

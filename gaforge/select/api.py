@@ -7,11 +7,11 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config import Config, make_config
+from gaforge.data.dataset import Dataset
 from gaforge.evolution.context import Context
+from gaforge.io.frames import GROUPS, read_frame
 from gaforge.select import task
 from gaforge.select.estimators import CLASSIFIERS
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.frames import GROUPS, labelled
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def select(X: Any, y: Any, *, model: Any = "linear", groups: Any = None, seed: i
         from sklearn.base import is_classifier
 
         classify = is_classifier(estimator)
-    return run_selection(labelled(X, y, classify, groups), config, estimator)
+    return run_selection(read_frame(X, y, classify, groups, config)[0], config, estimator)
 
 
 def run_selection(train: Dataset, config: Config, estimator: Any) -> Selection:

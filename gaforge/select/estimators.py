@@ -10,9 +10,9 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config.tabular import Select
+from gaforge.data.cells import parse_number
 from gaforge.errors import InputError, suggestion
 from gaforge.parallel import Workers
-from gaforge.tables.numbers import parse_number
 
 # Name -> its class within scikit-learn, and whether its columns are standardised first.
 REGRESSORS = {

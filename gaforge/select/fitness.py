@@ -7,14 +7,14 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset
+from gaforge.data.encoding import Encoder
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded
 from gaforge.select.linear import LinearScorer, least_squares
 from gaforge.select.model import LinearModel, Refitted, model_of
 from gaforge.stats.splits import consecutive_folds, make_folds, most_folds
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.encoding import Encoder
 
 
 class Fitness:

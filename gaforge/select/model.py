@@ -6,12 +6,12 @@ import numpy as np
 from pydantic import PrivateAttr, model_validator
 
 from gaforge.arrays import Array
+from gaforge.data.dataset import Dataset
+from gaforge.data.encoding import Encoder
 from gaforge.errors import InputError
 from gaforge.protocol import Model
 from gaforge.stats.metrics import Prediction, from_estimator, from_probabilities, softmax
 from gaforge.stored import expect
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.encoding import Encoder
 
 
 class Refitted(Model):

@@ -8,19 +8,19 @@ from pydantic import Field, TypeAdapter
 
 from gaforge.arrays import Columns
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset, spelled
+from gaforge.data.labels import TargetKind
+from gaforge.data.names import quoted, require
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
+from gaforge.io.writing import stacked
 from gaforge.protocol import Description, Fitted, Folds, Model
 from gaforge.select.estimators import CLASSIFIERS
 from gaforge.select.fitness import Fitness
 from gaforge.select.model import LinearModel, UnsavedModel
 from gaforge.select.operators import Bounds
 from gaforge.select.search import SubsetSearch
-from gaforge.tables.dataset import Dataset, spelled
-from gaforge.tables.labels import TargetKind
-from gaforge.tables.names import quoted, require
-from gaforge.tables.writing import stacked
 
 log = logging.getLogger(__name__)
 

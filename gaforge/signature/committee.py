@@ -6,13 +6,13 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from gaforge.arrays import Array
+from gaforge.data.dataset import Dataset
 from gaforge.signature.model import PanelModel
 from gaforge.signature.population import RATIO, Models
 from gaforge.signature.scores import Values, sides
 from gaforge.stats.logistic import sigmoid
 from gaforge.stats.metrics import Prediction
 from gaforge.stored import expect
-from gaforge.tables.dataset import Dataset
 
 
 def opinions(models: Models, values: Values, offsets: Array) -> Array:

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.data.dataset import Dataset
+from gaforge.data.names import positions
 from gaforge.signature.pool import Pool
 from gaforge.signature.population import Models
 from gaforge.signature.preselection import Preselection
 from gaforge.signature.ranking import ranked
 from gaforge.signature.scorer import Scorer
 from gaforge.stats.fbm import family
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.names import positions
 
 
 def family_of(models: Models, scorer: Scorer, alpha: float, method: str) -> Models:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from gaforge.data.names import quoted
 from gaforge.signature.pool import Pool
 from gaforge.signature.population import RATIO, Models
-from gaforge.tables.names import quoted
 
 _NEGATIVE = 2**30  # added to a gene, it sorts the subtracted features last
 

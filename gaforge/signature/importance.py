@@ -7,13 +7,13 @@ from numpy.random import Generator
 
 from gaforge.arrays import Array, Columns
 from gaforge.config.signature import Importance
+from gaforge.data.dataset import Dataset
+from gaforge.data.names import positions
 from gaforge.parallel import map_threads
 from gaforge.signature.population import PAD, RATIO, Models
 from gaforge.signature.ranking import ranked
 from gaforge.signature.scorer import Scorer
 from gaforge.signature.scores import combine, sides
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.names import positions
 
 _CHUNK_CELLS = 2**16
 _PRUNING_SHUFFLES, _PRUNING_ROUND, _PRUNED_SIZE = 1000, 25, 10

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 
 from gaforge.arrays import Array
 from gaforge.config.signature import Voting
+from gaforge.data.dataset import Dataset
 from gaforge.signature.family import family_of
 from gaforge.signature.importance import pruned
 from gaforge.signature.measures import Cuts, decide, rates
@@ -18,7 +19,6 @@ from gaforge.signature.ranking import diverse
 from gaforge.signature.scorer import Scorer
 from gaforge.stats.metrics import Prediction
 from gaforge.stored import expect
-from gaforge.tables.dataset import Dataset
 
 log = logging.getLogger(__name__)
 

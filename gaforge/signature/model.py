@@ -8,6 +8,8 @@ from pydantic import Field, model_validator
 
 from gaforge.arrays import Array
 from gaforge.config.common import DataType, Language
+from gaforge.data.dataset import Dataset
+from gaforge.data.names import positions
 from gaforge.errors import InputError
 from gaforge.protocol import Model
 from gaforge.signature.measures import Cuts, decide
@@ -16,8 +18,6 @@ from gaforge.signature.population import LANGUAGES, PAD, Models, pack
 from gaforge.signature.scores import Values, score, transform
 from gaforge.stats.metrics import Prediction
 from gaforge.stored import Stored, expect
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.names import positions
 
 _BLOCK = 1024
 

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from gaforge.data.dataset import Dataset
 from gaforge.signature.population import Models
 from gaforge.signature.scorer import Scorer
-from gaforge.tables.dataset import Dataset
 
 _MODELS, _FEATURES = 80, 25
 

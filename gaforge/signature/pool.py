@@ -6,13 +6,13 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config import Config
+from gaforge.data.cells import is_missing, parse_number
+from gaforge.data.dataset import Dataset
+from gaforge.data.names import positions
 from gaforge.errors import InputError
 from gaforge.parallel import map_slices
 from gaforge.signature.preselection import Preselection
 from gaforge.signature.scores import Values, transform
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.names import positions
-from gaforge.tables.numbers import is_missing, parse_number
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Pool:
     data_types: list[str]
     epsilon: float
     fill: Array
-    """What stands in for a missing cell: the training median."""
+    """What stands in for a missing cell, as data.missing says."""
     centre: Array
     spread: Array
     prior_weight: Array
@@ -82,10 +82,25 @@ def filled(X: Array, fill: Array) -> Array:
 def imputed(train: Dataset, config: Config) -> tuple[Dataset, Array]:
     """The training set without missing cells, and each feature's stand-in."""
     fill = np.zeros(len(train.features))
-    if config.data.missing == "median":
-        seen = ~np.isnan(train.X).all(axis=0)
-        fill[seen] = np.nanmedian(train.X[:, seen], axis=0)
+    if config.data.missing in ("median", "low"):
+        gaps = np.isnan(train.X)
+        if not gaps.any():  # later samples may have some
+            return train, _stand_ins(train.X, config.data.missing)
+        seen = ~gaps.all(axis=0)
+        fill[seen] = _stand_ins(train.X[:, seen], config.data.missing)
     return replace(train, X=filled(train.X, fill)), fill
+
+
+def _stand_ins(X: Array, rule: str) -> Array:
+    """A low one is half the lowest value, as is usual for intensities; for logarithms that would be far too low."""
+    ordered = np.sort(X, axis=0)
+    counts = np.count_nonzero(~np.isnan(X), axis=0)
+    columns = np.arange(X.shape[1])
+    median = (ordered[(counts - 1) // 2, columns] + ordered[counts // 2, columns]) / 2
+    lowest = ordered[0]
+    if rule == "median":
+        return median
+    return np.maximum(lowest - (median - lowest) / 2, np.where(lowest >= 0, lowest / 2, -np.inf))
 
 
 def _annotated(train: Dataset, title: str, columns: Array, default: float) -> Array:

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from gaforge.arrays import Array
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.parallel import map_slices
@@ -18,7 +19,6 @@ from gaforge.signature.population import Models
 from gaforge.signature.regression import RegressionMeasure
 from gaforge.signature.scores import Values, score
 from gaforge.stats.splits import make_folds, most_folds
-from gaforge.tables.dataset import Dataset
 
 Result = TypeVar("Result")
 _CHUNK_CELLS = 40_000  # a chunk's scores stay in the processor's cache between scoring and sorting

@@ -9,6 +9,8 @@ from pydantic import Field, TypeAdapter
 
 from gaforge.arrays import Array, Columns
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset
+from gaforge.data.labels import TargetKind
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.protocol import Description, Fitted, Folds, Model
@@ -25,8 +27,6 @@ from gaforge.signature.ranking import ranked
 from gaforge.signature.regression import RegressionMeasure
 from gaforge.signature.scorer import Scorer
 from gaforge.signature.tables import expert_table, family_means, feature_table, model_table
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.labels import TargetKind
 
 _BEST_COLUMNS = (
     "fit",

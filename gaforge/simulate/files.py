@@ -3,10 +3,10 @@
 from typing import Any
 
 from gaforge.arrays import Array
+from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
 from gaforge.simulate.signature import cohort
 from gaforge.simulate.tabular import imbalanced, regression, rings
-from gaforge.tables.dataset import Dataset
 
 MAX_CELLS = 100_000_000
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gaforge.tables.dataset import Dataset
+from gaforge.data.dataset import Dataset
 
 
 def cohort(

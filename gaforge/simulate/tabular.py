@@ -3,7 +3,7 @@
 import numpy as np
 
 from gaforge.arrays import Array
-from gaforge.tables.dataset import Dataset
+from gaforge.data.dataset import Dataset
 
 # Name -> features, samples, and the noise's standard deviation.
 SCENARIOS = {"easy": (20, 300, 0.5), "medium": (30, 400, 1.5), "hard": (40, 600, 3.0)}

@@ -13,12 +13,12 @@ from sklearn.preprocessing import StandardScaler
 
 from gaforge.arrays import Array
 from gaforge.config import Config
+from gaforge.data.categories import encode_levels
+from gaforge.data.cells import is_missing, parse_number
+from gaforge.data.dataset import Dataset
+from gaforge.data.encoding import Encoder
+from gaforge.data.names import positions
 from gaforge.stats.metrics import Prediction, from_estimator
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.encoding import Encoder
-from gaforge.tables.names import positions
-from gaforge.tables.numbers import is_missing, parse_number
-from gaforge.tables.sheet import encode_levels
 
 TREES = 500
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from gaforge.arrays import Array, Columns
+from gaforge.data.dataset import Dataset
+from gaforge.data.names import positions
+from gaforge.io.writing import from_records
 from gaforge.protocol import Folds
 from gaforge.stats.metrics import Metrics, Prediction, mean_metrics
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.names import positions
-from gaforge.tables.writing import from_records
 from gaforge.validation import intervals
 from gaforge.validation.folds import Fold, Result
 
@@ -78,7 +78,7 @@ class Validation:
             [len(fold.held_out) for fold in self.folds],
         )
         repeat, number = np.repeat([(fold.repeat + 1, fold.number + 1) for fold in self.folds], sizes, axis=0).T
-        order = np.lexsort((rows, repeat))
+        order = np.lexsort((self.data.rows[rows], repeat))
         score, value = (np.concatenate([result[name] for result in self.results])[order] for name in ("score", "value"))
         # Without the features, which repeats would copy many times over.
         samples = replace(self.data, X=self.data.X[:, :0]).take(rows[order])

@@ -8,11 +8,11 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
 from gaforge.protocol import task_named
 from gaforge.stats.metrics import Prediction, measure
-from gaforge.tables.dataset import Dataset
 
 log = logging.getLogger(__name__)
 

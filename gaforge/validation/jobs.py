@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset
 from gaforge.evolution.context import Abandoned, Context
 from gaforge.parallel import Workers
-from gaforge.tables.dataset import Dataset
 from gaforge.validation.folds import Fold, Result, run_fold
 from gaforge.validation.splitting import shuffled
 

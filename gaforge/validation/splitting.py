@@ -8,11 +8,11 @@ from numpy.random import Generator
 
 from gaforge.arrays import Array
 from gaforge.config import Config
+from gaforge.data.dataset import Dataset
+from gaforge.data.names import positions
 from gaforge.errors import InputError, listing
 from gaforge.evolution.context import Context
 from gaforge.stats.splits import grouped_parts, make_folds, stratified_share
-from gaforge.tables.dataset import Dataset
-from gaforge.tables.names import positions
 from gaforge.validation.folds import Fold
 
 log = logging.getLogger(__name__)

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gaforge.errors import InputError
+from gaforge.errors import InputError, printable
 from gaforge.files import refuse_existing, write_files
 from gaforge.results import digest
-from gaforge.results.display import printable, shown
+from gaforge.results.display import shown
 from gaforge.results.ownership import own_files, sealed
 from gaforge.results.report.stored import StoredRun
 

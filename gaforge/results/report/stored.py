@@ -11,10 +11,12 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.config import Config
 from gaforge.config.document import Document
+from gaforge.data.cells import clean
+from gaforge.data.taxonomy import namesakes
 from gaforge.errors import InputError
 from gaforge.files import read_text
+from gaforge.results.display import with_short_names
 from gaforge.results.saved import read_versioned
-from gaforge.tables.cells import clean
 
 _TEXT_COLUMNS = (
     "sample",
@@ -45,6 +47,11 @@ class StoredRun:
         except ValueError as error:
             raise InputError(f"param.yaml or plots.json in {folder} is damaged: {error}") from None
         self._tables: dict[str, dict[str, Array]] = {}
+        # A run of format 1 did not record which lineages end alike.
+        listed: Any = self._read("features.csv").get("feature", []) if self.has("features.csv") else []
+        self._namesakes = self.summary.pop("namesakes", None) or namesakes(listed)
+        self.summary = with_short_names(self.summary, self._namesakes)
+        self.plots = with_short_names(self.plots, self._namesakes)
 
     def has(self, name: str) -> bool:
         return name in self.summary.get("files", ())
@@ -52,12 +59,15 @@ class StoredRun:
     def table(self, name: str) -> dict[str, Array]:
         """Columns of numbers, with NaN for an empty cell, or of text."""
         if name not in self._tables:
-            csv.field_size_limit(2**26)
-            header, *rows = csv.reader(read_text(str(self.folder / name)))
-            self._tables[name] = {
-                clean(title): _column(title, cells) for title, *cells in zip(header, *rows, strict=False)
-            }
+            columns = self._read(name)
+            columns.pop("formula", None)  # thousands of long ones, which no page shows
+            self._tables[name] = with_short_names(columns, self._namesakes)
         return self._tables[name]
+
+    def _read(self, name: str) -> dict[str, Array]:
+        csv.field_size_limit(2**26)
+        header, *rows = csv.reader(read_text(str(self.folder / name)))
+        return {clean(title): _column(title, cells) for title, *cells in zip(header, *rows, strict=False)}
 
     def predictions(self, split: str) -> dict[str, Array]:
         """Of the samples whose target is known. For a regression, truth and prediction are numbers."""

@@ -32,6 +32,8 @@ def distil(experts: Experts, scorer: Scorer, niches: list[tuple[int, int]], samp
     target = (target - target.mean()) / (target.std() or 1)
 
     votes = np.bincount(places[models.features[models.used]], np.sign(models.coefficients[models.used]), len(used))
+    if not votes.any():  # the experts disagree on every sign
+        votes = pool.chosen.direction[used].astype(float)
     offsets, paths = balance_offsets(pool.data_types, pool.epsilon), []
     for language, data_type in niches:
         support = np.maximum(votes, 0) if language == BIN else np.abs(votes)

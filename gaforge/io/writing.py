@@ -1,5 +1,7 @@
-"""Columns -> CSV text in which no cell can run as a spreadsheet formula."""
+"""Results as text: JSON, and CSV in which no cell can run as a spreadsheet formula."""
 
+import json
+import math
 import re
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gaforge.arrays import Columns
-from gaforge.tables.numbers import looks_numeric
+from gaforge.data.cells import looks_numeric
 
 _RUNNABLE = re.compile(r"'*[=+\-@]")
 
@@ -47,3 +49,17 @@ def stacked(tables: list[Columns]) -> Columns:
         )
         for name in dict.fromkeys(name for table in tables for name in table)
     }
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(plain_data(value), indent=2, ensure_ascii=False) + "\n"
+
+
+def plain_data(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {name: plain_data(item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_data(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import Field
 
 from gaforge.arrays import Array, Columns
+from gaforge.data.categories import level_codes
+from gaforge.data.dataset import Dataset, spelled
+from gaforge.data.names import positions
 from gaforge.errors import InputError, listing
 from gaforge.stored import Stored
-from gaforge.tables.dataset import Dataset, spelled
-from gaforge.tables.names import positions
-from gaforge.tables.numbers import category_key
 
 log = logging.getLogger(__name__)
 
@@ -144,15 +144,15 @@ def _text_column(name: str, codes: Array, levels: list[str], drop_commonest: boo
 
 
 def _slots(column: Column, codes: Array, levels: list[str]) -> Array:
-    """Each cell's position among the column's levels, or −1."""
+    """Each cell's position among the column's levels, or a number that is none of them."""
     labels = [*levels, ""]
-    known = {category_key(level): -1 for level in column.others}
-    known |= {category_key(level): slot for slot, level in enumerate(column.levels or ())}
+    known = [*(column.levels or ()), *column.others]
+    slots = np.nan_to_num(level_codes(labels, known), nan=-1)
     rows = np.nan_to_num(codes, nan=len(levels)).astype(np.int64)
-    unseen = [labels[code] or "(empty)" for code in np.unique(rows) if category_key(labels[code]) not in known]
+    unseen = [labels[code] or "(empty)" for code in np.unique(rows) if slots[code] < 0]
     if unseen and len(known) < MAX_LEVELS:
         meaning = f"as '{column.others[0]}', the commonest" if column.others else "as none of the known ones"
         log.warning(
             f"Column '{column.name}' has values that the model has not seen ({listing(unseen, 4)}); they count {meaning}."
         )
-    return np.array([known.get(category_key(label), -1) for label in labels])[rows]
+    return slots[rows]

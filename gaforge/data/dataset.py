@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.data.categories import category_key
+from gaforge.data.names import require
 from gaforge.errors import InputError, listing
-from gaforge.tables.names import require
-from gaforge.tables.numbers import category_key
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,11 @@ class Dataset:
             annotations={name: [cells[row] for row in chosen] for name, cells in self.annotations.items()},
             source_rows=self.rows[rows],
         )
+
+    def in_id_order(self) -> "Dataset":
+        """So that the order of a file's samples decides nothing. Shorter ids come first, as smaller numbers do."""
+        keys = [(len(sample), sample) for sample in self.samples]
+        return self.take(np.array(sorted(range(len(self)), key=keys.__getitem__), dtype=np.int64))
 
     def annotation_codes(self, name: str, setting: str) -> Array:
         """A number for each distinct value of an annotation, in sorted order."""

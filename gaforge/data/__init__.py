@@ -1,0 +1,1 @@
+"""What tables hold, whichever file they came from: samples, classes, abundances, lineages and groups."""

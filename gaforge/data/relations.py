@@ -1,0 +1,79 @@
+"""How a column relates to the target: as its copy, or through the order of the rows."""
+
+import math
+
+import numpy as np
+
+from gaforge.arrays import Array
+
+BEYOND_CHANCE = 3.3
+"""Standard errors; a one-sided p of 0.0005."""
+_FEWEST_ROWS = 8
+_FIRST_ROWS = 48
+
+
+def serial_evidence(y: Array, are_classes: bool) -> float:
+    """By how many standard errors neighbouring targets are more alike than in a random order."""
+    y = y[~np.isnan(y)]
+    if len(y) < _FEWEST_ROWS or np.ptp(y) == 0:
+        return 0.0
+    if are_classes:
+        signals = (y[:, None] == np.unique(y)[:20]).astype(float)
+    else:
+        signals = np.searchsorted(np.sort(y), y).astype(float)[:, None]
+    signals -= signals.mean(axis=0)
+    lagged = np.sum(signals[1:] * signals[:-1]) / np.sum(signals**2) + 1 / len(y)
+    position = np.linspace(-1, 1, len(y))
+    trend = np.abs(position @ signals) / np.sqrt(position @ position * np.sum(signals**2, axis=0))
+    return float(max(lagged, trend.max()) * math.sqrt(len(y) - 1))
+
+
+def class_copies(X: Array, y: Array) -> list[int]:
+    """The columns that have one value for each class, and another for each other class."""
+    known = np.flatnonzero(~np.isnan(y))
+    classes, firsts, codes = np.unique(y[known], return_index=True, return_inverse=True)
+    if len(known) < max(_FEWEST_ROWS, 2 * len(classes)):
+        return []
+    first, model = X[known[:_FIRST_ROWS]], X[known[firsts[codes[:_FIRST_ROWS]]]]
+    differing = (first < model) | (first > model)
+    telling = ~(X[known[firsts[0]]] == X[known[firsts[-1]]])
+    return [column for column in np.flatnonzero(~differing.any(axis=0) & telling).tolist() if recodes(X[:, column], y)]
+
+
+def recodes(values: Array, y: Array, finer: bool = False) -> bool:
+    """Whether values and classes pair off. With `finer`, a class may have a few values, as a disease has stages."""
+    both = ~np.isnan(values) & ~np.isnan(y)
+    if both.sum() < max(_FEWEST_ROWS, np.count_nonzero(~np.isnan(y)) / 2):
+        return False
+    levels, codes = np.unique(values[both], return_inverse=True)
+    classes, class_codes = np.unique(y[both], return_inverse=True)
+    pairs = len(np.unique(codes * len(classes) + class_codes))
+    if len(classes) < 2 or pairs > len(levels):
+        return False
+    if len(levels) == len(classes):
+        return bool(both.sum() >= 2 * len(levels))
+    commonest = np.bincount(class_codes).max() / both.sum()
+    by_chance = commonest ** (both.sum() - len(levels))
+    return bool(finer and len(levels) <= 4 * len(classes) and by_chance < 1e-6)
+
+
+def number_copies(X: Array, y: Array) -> list[int]:
+    """The columns that are a continuous target in other units, or its logarithm, or its exponential."""
+    known = np.flatnonzero(~np.isnan(y))
+    if len(known) < _FEWEST_ROWS or len(np.unique(y[known])) < 3:
+        return []
+    first = known[np.unique(y[known[:1000]], return_index=True)[1]]
+    first = first[:: 1 + len(first) // 12]
+    steps = np.diff(X[first], axis=0)
+    monotone = ~(steps < 0).any(axis=0) ^ ~(steps > 0).any(axis=0)
+    return [column for column in np.flatnonzero(monotone).tolist() if _converts(X[known, column], y[known])]
+
+
+def _converts(values: Array, y: Array) -> bool:
+    filled = ~np.isnan(values)
+    values, y = values[filled], y[filled]
+    if len(np.unique(values)) < _FEWEST_ROWS:
+        return False
+    with np.errstate(all="ignore"):
+        pairs = ((values, y), (np.log(values), y), (values, np.log(y)), (np.log1p(values), y), (values, np.log1p(y)))
+        return any(abs(np.corrcoef(first, second)[0, 1]) > 1 - 2e-7 for first, second in pairs)

@@ -1,0 +1,92 @@
+"""The units of an abundance table, so that a model never scores numbers in other units."""
+
+import logging
+from typing import Literal
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.errors import InputError
+
+log = logging.getLogger(__name__)
+
+Units = Literal["fractions", "percentages", "per_million", "counts"]
+WHOLES: dict[Units, float] = {"fractions": 1.0, "percentages": 100.0, "per_million": 1e6}
+ROUNDING = 1.02
+"""Rounded shares may add up to this much of the whole."""
+_IMPLAUSIBLE = 20.0
+
+
+def totals(X: Array) -> Array:
+    sums = X.sum(axis=1)
+    gappy = np.isnan(sums)
+    sums[gappy] = np.nansum(X[gappy], axis=1)
+    return sums
+
+
+def closed_at(sums: Array) -> Units | None:
+    """The whole that the totals pile up against: none exceeds it, and a quarter of them reach it."""
+    upper_quartile = np.quantile(sums, 0.75)
+    reached = (
+        units for units, whole in WHOLES.items() if 0.97 * whole <= upper_quartile <= sums.max() <= ROUNDING * whole
+    )
+    return next(reached, None)
+
+
+def bounded_by(sums: Array) -> Units | None:
+    """What the values would be if they were shares of which some were left out."""
+    return next((units for units in ("fractions", "percentages") if sums.max() <= ROUNDING * WHOLES[units]), None)
+
+
+def are_whole(X: Array) -> bool:
+    blocks = (X[start : start + 64] for start in range(0, len(X), 64))
+    return not any((block > np.floor(block)).any() for block in blocks)
+
+
+def mixed_units(X: Array, sums: Array) -> Array | None:
+    """A mask of the samples that hold fractions, if the others hold something at least ten times as large."""
+    small = (sums > 0) & (sums <= ROUNDING)
+    large = sums > ROUNDING
+    if not (small.any() and large.any()) or X.shape[1] < 3 or are_whole(X[small]):
+        return None
+    clearly_apart = sums[large].min() >= 10 * sums[small].max() and np.median(sums[small]) > 0.05
+    return small if clearly_apart and (small.sum() > 1 or sums[small][0] > 0.97) else None
+
+
+def to_fractions(X: Array, source: str) -> Array:
+    if (X < 0).any():
+        raise InputError(
+            f"{source} has negative values, so its samples cannot be divided by their totals. Check --kind and data.normalize."
+        )
+    sums = totals(X)
+    return X / np.where(sums > 0, sums, 1.0)[:, None]
+
+
+def typical_values(X: Array) -> list[float]:
+    """Each column's median where it is above zero; 0 if it never is."""
+    ordered = np.sort(np.where(X > 0, X, 0.0), axis=0)
+    return ordered[len(X) - 1 - np.count_nonzero(ordered, axis=0) // 2, np.arange(X.shape[1])].tolist()
+
+
+def log_ratios(X: Array, typical: list[float]) -> Array:
+    """Of each positive cell to the typical value of its column."""
+    ratios = X / np.where(np.array(typical) > 0, typical, np.nan)
+    return np.log(ratios[ratios > 0])
+
+
+def is_far_off(X: Array, typical: list[float], fewest_cells: int) -> bool:
+    ratios = log_ratios(X, typical)
+    return len(ratios) >= fewest_cells and bool(abs(np.median(ratios)) > np.log(_IMPLAUSIBLE))
+
+
+def shown_units(X: Array, sums: Array, whole_table: bool) -> Units | None:
+    """Those that a later table shows. If no feature was cut, totals somewhat under the whole are telling too."""
+    if (X < 0).any():
+        return None
+    largest = np.fmax.reduce(X, axis=None)
+    for units, whole in WHOLES.items():
+        shares = sums / whole
+        nearly_whole = np.median(shares) >= 0.5 if whole_table and units != "per_million" else shares.min() >= 0.995
+        if nearly_whole and shares.max() <= ROUNDING and (units == "fractions" or largest > 2):
+            return units
+    return "counts" if largest >= 50 and are_whole(X) else None

@@ -1,0 +1,1 @@
+"""Files -> a RawTable -> a Reading -> a Dataset."""

@@ -1,0 +1,147 @@
+"""A Reading in words: what `inspect` prints, what a run opens with, and `reading` in summary.json."""
+
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gaforge.data.dataset import Dataset
+from gaforge.errors import listing, printable
+from gaforge.io.reading import Aside, Reading, Topic
+
+_FLAGS: dict[Topic, str] = {
+    "orientation": "--set data.features_in_rows",
+    "id": "--id",
+    "target": "--target",
+    "classes": "--positive-class",
+    "kind": "--kind",
+    "rank": "--rank",
+    "group_by": "--group-by",
+    "order_by": "--order-by",
+}
+_MOST_LISTED = 1000
+
+
+class Finding(NamedTuple):
+    topic: str
+    value: str
+    reason: str = ""
+    flag: str = ""
+    """The one that changes it."""
+
+
+def _class_sizes(data: Dataset) -> dict[str, int] | None:
+    if not data.classes:
+        return None
+    sizes = np.bincount(data.y[~np.isnan(data.y)].astype(np.int64), minlength=len(data.classes))
+    return dict(zip(data.classes, sizes.tolist(), strict=True))
+
+
+def _flag_for(aside: Aside) -> str:
+    if aside.role == "ignored":
+        return "--ignore"
+    return "" if aside.is_row else "--group-by" if aside.role == "group" else "--use"
+
+
+def as_plain(reading: Reading, data: Dataset) -> dict[str, Any]:
+    return {
+        "format": reading.format,
+        "sheet": reading.sheet or None,
+        "orientation": "features in rows" if reading.features_in_rows else "samples in rows",
+        "samples": len(data),
+        "features": reading.n_features,
+        "text_features": sorted(data.levels),
+        "id": reading.id or None,
+        "target": reading.target or None,
+        "classes": reading.classes,
+        "class_sizes": _class_sizes(data),
+        "set_aside": [
+            aside.model_dump(exclude={"is_row"}) | {"flag": _flag_for(aside)}
+            for aside in reading.set_aside[:_MOST_LISTED]
+        ],
+        "kind": reading.kind,
+        "divided_by_totals": reading.normalize,
+        "rank": reading.rank,
+        "group_by": reading.group_by,
+        "order_by": reading.order_by,
+        "reasons": {
+            topic: {"reason": reason, "flag": _FLAGS[topic]} for topic, reason in sorted(reading.reasons.items())
+        },
+    }
+
+
+def findings(reading: Reading, data: Dataset) -> list[Finding]:
+    def about(topic: Topic, value: str, title: str = "") -> Finding:
+        return Finding(title or topic, value, reading.reasons.get(topic, ""), _FLAGS[topic])
+
+    sheet = f", sheet '{reading.sheet}'" if reading.sheet else ""
+    text = f", of which text: {listing(data.levels)}" if data.levels else ""
+    has_target = not np.isnan(data.y).all()
+    found = [
+        Finding(
+            "format", reading.format + sheet + ", decimal comma" * reading.decimal_comma, flag="--sheet" * bool(sheet)
+        ),
+        about("orientation", "features in rows" if reading.features_in_rows else "samples in rows"),
+        Finding("samples", f"{len(data):,}"),
+        about("id", reading.id or listing(data.samples[:3]) + ", …", "sample ids"),
+        Finding("features", f"{reading.n_features:,}{text}", flag="--ignore, --use"),
+        about("target", (reading.target or "unnamed") if has_target else "none"),
+    ]
+    if sizes := _class_sizes(data):
+        classes = listing((f"{label} ({size:,})" for label, size in sizes.items()), 20)
+        found.append(
+            Finding("classes", classes, "the second is the positive one" * (len(sizes) == 2), _FLAGS["classes"])
+        )
+    elif has_target:
+        found.append(Finding("classes", f"none: numbers from {np.nanmin(data.y):g} to {np.nanmax(data.y):g}"))
+    found += [Finding("set aside", names, aside.reason, _flag_for(aside)) for names, aside in _by_reason(reading, 20)]
+    if reading.omics:
+        found += [about("kind", _kind(reading)), about("rank", reading.rank or "none")]
+    return [*found, about("group_by", reading.group_by or "none", "groups")]
+
+
+def findings_text(found: list[Finding], omics: bool) -> str:
+    lines = [
+        f"Read as {'a signature table' if omics else 'a table for select, partition or resc'}; --task changes that."
+    ]
+    for topic, value, reason, flag in found:
+        why = f" ({reason})" if reason else ""
+        lines.append(f"{topic:<12} {value}{why}{f'  [{flag}]' if flag else ''}")
+    return printable("\n".join(lines)) + "\n"
+
+
+def _kind(reading: Reading) -> str:
+    if reading.normalize:
+        return f"{reading.kind}, divided by each sample's total"
+    return f"relative, as {reading.units}".replace("_", " ") if reading.kind == "relative" else reading.kind
+
+
+def _by_reason(reading: Reading, most: int) -> list[tuple[str, Aside]]:
+    alike = defaultdict(list)
+    for aside in reading.set_aside:
+        alike[aside.reason].append(aside)
+    return [(listing((aside.name or "(unnamed)" for aside in group), most), group[0]) for group in alike.values()]
+
+
+def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
+    orientation = "features in rows" if reading.features_in_rows else "samples in rows"
+    id_note = f", ids in '{reading.id}'" if reading.id else ""
+    lines = [f"{source}: {len(data):,} samples and {reading.n_features:,} features ({orientation}{id_note})."]
+    target = f"Target: '{reading.target}'." if reading.target else "Target: the label file's only column."
+    sizes = [f"'{label}' ({size:,} samples)" for label, size in (_class_sizes(data) or {}).items()]
+    if len(sizes) == 2:
+        target += f" Positive class: {sizes[1]}. Negative class: {sizes[0]}. --positive-class changes that."
+    elif sizes:
+        target += f" Classes: {listing(sizes)}."
+    lines.append(target)
+    if reading.omics:
+        rank = f" Rank: {reading.rank}." if reading.rank else ""
+        lines.append(f"Values: {_kind(reading)} ({reading.reasons['kind']}; --kind changes that).{rank}")
+    if data.levels:
+        lines.append(f"Text columns get a 0/1 column per value: {listing(data.levels)}.")
+    if reading.affixes:
+        lines.append(f"Read as numbers without their unit: {listing(reading.affixes)}.")
+    for names, aside in _by_reason(reading, 6):
+        undo = "; --use makes it a feature" if _flag_for(aside) == "--use" else ""
+        lines.append(f"Set aside: {names} ({aside.reason}{undo}).")
+    return lines

@@ -1,0 +1,145 @@
+"""Arrays and data frames from Python callers: their reader, and the Reading of a table that holds features alone."""
+
+import logging
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.config import Config
+from gaforge.config.common import Data
+from gaforge.data.categories import encode_levels
+from gaforge.data.cells import LARGEST
+from gaforge.data.dataset import Dataset
+from gaforge.data.names import refuse_duplicates
+from gaforge.errors import InputError
+from gaforge.io import columns, layouts
+from gaforge.io.features import training_features
+from gaforge.io.profiles import read_profiles
+from gaforge.io.raw import RawTable, Source
+from gaforge.io.reading import Reading
+from gaforge.io.replay import later_features
+from gaforge.io.roles import Roles
+from gaforge.io.sheet import Sheet
+
+log = logging.getLogger(__name__)
+
+GROUPS = "groups"
+"""The annotation that holds a caller's groups."""
+
+
+@dataclass
+class _TextColumns:
+    texts: dict[int, list[str]]
+
+    def column(self, column: int) -> list[str]:
+        return self.texts[column]
+
+    def row(self, row: int) -> list[str]:
+        return [cells[row] for cells in self.texts.values()]
+
+
+def _sheet(X: Any, names: list[str] | None, text: Collection[str] | None) -> Sheet:
+    """A frame's non-numeric columns are text. `names` and `text` impose those of a training table."""
+    is_frame = hasattr(X, "iloc")
+    X = X if is_frame else np.asarray(X) if text else _numbers(X, "X")
+    if len(X.shape) != 2 or 0 in X.shape:
+        raise InputError(f"X must have rows and columns, and its shape is {X.shape}.")
+    names = names or ([str(name) for name in X.columns] if is_frame else [f"x{place}" for place in range(X.shape[1])])
+    refuse_duplicates(names, "column names", "X")
+    values, texts = _frame_cells(X, names, text) if is_frame or text else (X, {})
+    words = np.zeros(values.shape, dtype=bool)
+    words[:, list(texts)] = True
+    table = RawTable.of(Source("X", "data frame", names, np.arange(len(values)), _TextColumns(texts)), values, words)
+    return Sheet(table, layouts.Layout(table))
+
+
+def _frame_cells(X: Any, names: list[str], text: Collection[str] | None) -> tuple[Array, dict[int, list[str]]]:
+    import pandas as pd
+
+    frame = pd.DataFrame(X).infer_objects()
+    if not text and all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in set(frame.dtypes)):
+        return _numbers(frame, "X"), {}
+    values = np.full(frame.shape, np.nan)
+    texts = {}
+    for place, (name, (_, column)) in enumerate(zip(names, frame.items(), strict=True)):
+        if column.dtype.kind not in "biuf" if text is None else name in text:
+            texts[place] = column.astype("string").fillna("").tolist()
+        else:
+            values[:, place] = _numbers(column.astype(object).where(column.notna()), f"Column '{name}'")
+    return values, texts
+
+
+def read_frame(
+    X: Any, y: Any, classify: bool, groups: Any, config: Config, names: list[str] | None = None
+) -> tuple[Dataset, Reading]:
+    """The caller has chosen the columns, so only what is no abundance is set aside. Classes are in sorted order."""
+    sheet = _sheet(X, names, None)
+    table = sheet.table
+    target, classes = _target(y, classify, len(table))
+    reading = Reading(omics=config.general.task == "signature", classes=classes)
+    roles = Roles(table, config.data)
+    for column in sorted(roles.wordy):
+        title, cells = table.header[column], table.text(column)
+        if columns.holds_dates(table, column):
+            reading.dates[title] = columns.date_order(cells, title, config.data)
+        else:
+            reading.levels[title] = encode_levels(cells, columns.case_counts(cells, target, config.data))[1]
+    if reading.omics:
+        read_profiles(reading, sheet, roles, target, config)
+    for aside in roles.aside:
+        log.warning(f"Set aside: {aside.name} ({aside.reason}). The setting data.use makes it a feature.")
+    reading.set_aside = roles.aside
+    reading.columns = [table.header[column] for column in roles.features]
+    features = training_features(sheet, reading, roles.features)
+    data = Dataset(features.X, features.names, _row_numbers(len(target)), target, classes, levels=features.levels)
+    if groups is not None:
+        if len(groups) != len(data):
+            raise InputError(f"y and groups need one value for each of the {len(data)} rows of X.")
+        data = replace(data, annotations={GROUPS: [str(group) for group in groups]})
+    return data, reading
+
+
+def later_frame(X: Any, names: list[str], reading: Reading, settings: Data) -> Dataset:
+    """In a cross-validation a rare category or an empty column is no mistake, so neither is refused."""
+    text = [*reading.levels, *reading.dates]
+    lenient = settings.model_copy(update={"unknown_categories": "allow", "empty_columns": "impute"})
+    features = later_features(_sheet(X, names, text), reading, lenient)
+    rows = len(features.X)
+    return Dataset(features.X, features.names, _row_numbers(rows), np.full(rows, np.nan), levels=features.levels)
+
+
+def sample_ids(X: Any) -> list[str] | None:
+    """A frame's index, if that names its rows."""
+    named = hasattr(X, "iloc") and X.index.dtype.kind == "O" and X.index.is_unique
+    return [str(name) for name in X.index] if named else None
+
+
+def _row_numbers(count: int) -> list[str]:
+    return [str(row) for row in range(count)]
+
+
+def _target(y: Any, classify: bool, rows: int) -> tuple[Array, list[str] | None]:
+    target = np.asarray(y)
+    if target.shape != (rows,):
+        raise InputError(f"y and groups need one value for each of the {rows} rows of X.")
+    if (target != target).any():
+        raise InputError("y has missing values. Leave those rows out.")
+    if not classify:
+        return _numbers(target, "For a regression, y"), None
+    classes, codes = np.unique(target, return_inverse=True)
+    if len(classes) < 2:
+        raise InputError("y has one class only. At least two classes are needed.")
+    return codes.astype(float), [str(label) for label in classes]
+
+
+def _numbers(cells: Any, what: str) -> Any:
+    try:
+        values = np.asarray(cells, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{what} must hold numbers: {error}.") from None
+    if (values > LARGEST).any() or (values < -LARGEST).any():
+        raise InputError(f"{what} holds infinity or a number beyond {LARGEST:g}.")
+    return values

@@ -1,0 +1,96 @@
+"""What a table means. It is settled once, on the training table, and holds for every later one."""
+
+from collections.abc import Sequence
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from gaforge.config.common import Kind, Parents, Rank
+from gaforge.data import units
+from gaforge.data.dataset import Dataset
+from gaforge.data.dates import DateOrder
+from gaforge.data.names import positions
+from gaforge.data.units import Units
+from gaforge.stored import Stored, expect
+
+Role = Literal["id", "ignored", "annotation", "date", "group", "stand-in", "summary", "bookkeeping"]
+Missing = Literal["refuse", "zero", "median", "low"]
+Topic = Literal["orientation", "id", "target", "classes", "kind", "rank", "group_by", "order_by"]
+
+
+class Aside(Stored):
+    """A column that is no feature, or a row that is no sample."""
+
+    name: str
+    role: Role
+    reason: str
+    is_row: bool = False
+
+
+class Reading(Stored):
+    omics: bool
+    """Whether the table is a signature's: numbers of one kind."""
+    format: str = ""
+    sheet: str = ""
+    decimal_comma: bool = False
+    missing_marks: list[str] = []
+    features_in_rows: bool = False
+    id: str = ""
+    target: str = ""
+    classes: list[str] | None = None
+    set_aside: list[Aside] = []
+    group_by: str | None = None
+    order_by: str | None = None
+
+    columns: list[str] = []
+    """Those that are features, before any summing. Empty for a model of format 1: then every other column is one."""
+    levels: dict[str, list[str]] = {}
+    """Of each text column."""
+    affixes: dict[str, str] = {}
+    """Of each column whose numbers carry a unit, such as #kg."""
+    dates: dict[str, DateOrder] = {}
+    """The features that are dates, which count in days."""
+
+    kind: Kind = "values"
+    units: Units | None = None
+    """Those that the models take. For other kinds than abundances, what the values would be if they were shares."""
+    normalize: bool = False
+    missing: Missing = "median"
+    has_negatives: bool = False
+    rank: Rank | None = None
+    parents: Parents | None = None
+    """None if no taxon stood beside its own parts."""
+    keeps_unresolved: bool = True
+    """Whether reads that stop above the rank count in a sample's total."""
+    n_features: int = 0
+    shares: dict[str, float] = {}
+    """For abundances: each feature's share of all that the table held."""
+    reasons: dict[Topic, str] = {}
+
+    features: list[str] = []
+    """Those that the saved models need."""
+    typical: list[float] = []
+    """Each needed feature's median where it is above zero."""
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        expect(len(self.typical) == len(self.features), "typical values do not match the features")
+        expect(len(set(self.features)) == len(self.features), "a feature is named twice")
+        expect(self.classes is None or len(self.classes) >= 2, "fewer than two classes")
+        expect(self.units or not self.is_abundance, "abundances without units")
+        return self
+
+    @property
+    def is_abundance(self) -> bool:
+        return self.kind in ("counts", "relative")
+
+    def needing(self, features: Sequence[str], train: Dataset) -> Self:
+        typical = units.typical_values(train.X[:, positions(features, train.features)]) if features else []
+        return self._for(features, typical)
+
+    def narrowed(self, features: Sequence[str]) -> Self:
+        return self._for(features, [self.typical[place] for place in positions(features, self.features)])
+
+    def _for(self, features: Sequence[str], typical: list[float]) -> Self:
+        levels = {name: self.levels[name] for name in features if name in self.levels}
+        return self.model_copy(update={"features": list(features), "typical": typical, "levels": levels})

@@ -1,0 +1,152 @@
+"""The role of each column of a training table. Settings come first, then evidence, then resemblance."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from gaforge.arrays import Array, take
+from gaforge.config.common import Data
+from gaforge.data import relations
+from gaforge.data.categories import encode_levels
+from gaforge.data.dates import DateOrder
+from gaforge.data.names import positions, require
+from gaforge.errors import InputError
+from gaforge.io import columns, ids
+from gaforge.io.raw import RawTable
+from gaforge.io.reading import Aside, Role
+
+_ANNOTATING_ROLES = ("annotation", "date", "group")
+
+
+@dataclass
+class Roles:
+    """Every column starts as a feature."""
+
+    table: RawTable
+    settings: Data
+    aside: list[Aside] = field(default_factory=list)
+    taken: dict[int, Role | None] = field(default_factory=dict)
+    """The columns that are no features; None for the target and the sample ids."""
+    target: int | None = None
+    levels: dict[str, list[str]] = field(default_factory=dict)
+    affixes: dict[str, str] = field(default_factory=dict)
+    dates: dict[str, DateOrder] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        header, name = self.table.header, self.table.name
+        self.categorical = set(require(self.settings.categorical, header, "data.categorical", name))
+        self.used = set(require(self.settings.use, header, "--use", name)) | self.categorical
+        """The columns that settings make features."""
+        self.wordy = set(np.flatnonzero(self.table.words.any(axis=0)).tolist())
+
+    @property
+    def features(self) -> list[int]:
+        return [column for column in range(len(self.table.header)) if column not in self.taken]
+
+    @property
+    def open(self) -> list[int]:
+        """The features that evidence may still set aside."""
+        return [column for column in self.features if column not in self.used]
+
+    def set_aside(self, column: int, role: Role, reason: str) -> None:
+        if column not in self.taken:
+            self.taken[column] = role
+            self.aside.append(Aside(name=self.table.header[column], role=role, reason=reason))
+
+    def set_aside_named(self, names: Iterable[str], role: Role, reason: str) -> None:
+        for column in positions(list(names), self.table.header):
+            if column >= 0:
+                self.set_aside(column, role, reason)
+
+    def annotations(self) -> dict[str, list[str]]:
+        chosen = (column for column, role in self.taken.items() if role in _ANNOTATING_ROLES)
+        return {self.table.header[column]: self.table.text(column) for column in chosen}
+
+    def find_dates(self) -> None:
+        table = self.table
+        packed = np.flatnonzero(np.fmin(table.values[0], table.values[-1]) // 10**6 - 19 <= 2)
+        packed = packed[table.values[0, packed] >= 19 * 10**6]
+        for column in sorted({*self.wordy, *packed[:50].tolist()} - self.taken.keys() - self.categorical):
+            if not columns.holds_dates(table, column):
+                continue
+            if column in self.used:
+                title = table.header[column]
+                self.dates[title] = columns.date_order(table.text(column), title, self.settings)
+            else:
+                self.set_aside(column, "date", "it holds dates")
+
+    def find_counters(self, y: Array, are_classes: bool, only_first: bool) -> None:
+        """Distinct whole numbers under a plain name may number the rows, or measure something, such as weeks."""
+        table = self.table
+        if len(table) < ids.MANY_VALUES:
+            return
+        first = np.sort(table.values[:64, : 1 if only_first else None], axis=0)
+        possible = np.flatnonzero((first == np.floor(first)).all(axis=0) & (np.diff(first, axis=0) > 0).all(axis=0))
+        for column in sorted(set(possible.tolist()) - self.taken.keys() - self.used - self.wordy):
+            values = table.values[:, column]
+            consecutive, in_order = ids.is_consecutive(values), ids.is_increasing(values)
+            if not (consecutive or in_order or column == 0):
+                continue
+            ordered = y[np.argsort(values, kind="stable")]
+            related = relations.serial_evidence(ordered, are_classes) > relations.BEYOND_CHANCE
+            if consecutive and (only_first or (in_order and not related)):
+                self.set_aside(column, "id", "it numbers the rows")
+            elif related and not only_first and _may_leak(ordered, are_classes, consecutive, in_order):
+                title = table.header[column]
+                raise InputError(
+                    f"{table.name}: '{title}' numbers the rows, and the target follows it. If it is an id, which would "
+                    f"flatter every figure, pass --id {title} or --ignore {title}. If it is a measurement, pass --use {title}."
+                )
+
+    def find_text(self, y: Array, omics: bool) -> None:
+        """In a signature's table text describes the samples; in others it is a feature."""
+        table = self.table
+        for column in sorted((self.wordy | self.categorical) - self.taken.keys()):
+            title = table.header[column]
+            if title in self.dates:
+                continue
+            if column not in self.categorical and (affix := columns.shared_affix(table, column)):
+                self.affixes[title] = affix
+            elif column not in self.categorical and not columns.is_text(table, column):
+                columns.refuse_words(table, column, _advice(title, min(columns.distinct_words(table, column)), omics))
+            elif not omics:
+                cells = table.text(column)
+                self.levels[title] = encode_levels(cells, columns.case_counts(cells, y, self.settings))[1]
+            elif column in self.used - self.categorical:
+                raise InputError(f"--use: '{title}' holds text, and a signature needs numbers.")
+            else:
+                self.set_aside(column, "annotation", "it holds text")
+
+    def find_stand_ins(self, y: Array, are_classes: bool) -> None:
+        table, is_open = self.table, set(self.open)
+        numeric = [column for column in self.open if column not in self.wordy]
+        find = relations.class_copies if are_classes else relations.number_copies
+        span = range(numeric[0], numeric[-1] + 1) if numeric else range(0)
+        found = [span[place] for place in find(take(table.values, span, 1), y)] if numeric else []
+        found = [column for column in found if column in is_open - self.wordy]
+        for column in sorted(is_open & self.wordy) if are_classes else ():
+            if table.header[column] in self.levels:
+                codes = np.unique(np.array(table.text(column)), return_inverse=True)[1].astype(float)
+                found += [column] if relations.recodes(codes, y, finer=True) else []
+        # A lone predictor that gives the target exactly is a formula being checked, and hides nothing.
+        if are_classes or len(found) < len(self.features):
+            for column in found:
+                self.set_aside(column, "stand-in", "it recodes the target")
+
+
+def _may_leak(ordered_target: Array, are_classes: bool, consecutive: bool, in_order: bool) -> bool:
+    if not are_classes:
+        return consecutive and in_order
+    known = ordered_target[~np.isnan(ordered_target)]
+    in_blocks = np.count_nonzero(np.diff(known)) < len(np.unique(known))
+    return consecutive or bool(in_blocks)
+
+
+def _advice(title: str, word: str, omics: bool) -> str:
+    if omics:
+        return f"Correct the cell or, if it stands for a gap, pass --set data.missing_marks='{word[:20]}'."
+    return (
+        f"Correct the cell. If such a word stands for a gap, pass --set data.missing_marks='{word[:20]}'. If the column "
+        f"holds categories, pass --set data.categorical='{title}'; to leave it out, --ignore '{title}'."
+    )

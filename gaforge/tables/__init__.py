@@ -1,1 +1,0 @@
-"""Files -> one Dataset, and tables -> CSV text."""
