@@ -1,8 +1,11 @@
 """Whatever a file holds, the outcome is a result or exit status 2. HYPOTHESIS_PROFILE=long tries many more."""
 
+import io
 import json
+import zipfile
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import yaml
 from conftest import ROOT
@@ -34,6 +37,19 @@ PIECES = st.sampled_from(
         "\ufeff",
         "k__a|s__b",
         "#q2:types",
+        *(
+            "2020-01-31",
+            "01/02/2020",
+            "5 kg",
+            "patient",
+            "clade_name",
+            "#OTU ID",
+            "UNMAPPED",
+            "__",
+            "|",
+            "Average",
+            "Aa",
+        ),
     ]
 )
 TABLE = "id,a,b,kind,class\n" + "".join(
@@ -74,6 +90,54 @@ def tables(text):
 def test_training_tables(cli, task, content):
     Path("table").write_bytes(content)
     assert cli(task, "table", *QUICK[task], "--threads=1", "--format=table", "-o", "out", "--force").status in (0, 2)
+
+
+def rows(header, names):
+    lines = (
+        f"{name}\t" + "\t".join(str((row + 3) * (n + 1) ** 2 % 61) for n in range(10)) for row, name in enumerate(names)
+    )
+    return "\n".join([header, *lines, ""])
+
+
+SAMPLES = "\t".join(f"s{n}" for n in range(10))
+PROFILES = [
+    rows(f"clade_name\t{SAMPLES}", ["UNCLASSIFIED", "k__a", "k__a|g__b", "k__a|g__b|s__c", "k__a|g__d|s__e"]),
+    rows(f"#OTU ID\t{SAMPLES}", ["d__a;g__b;__", "d__a;g__b;s__c", "d__a;__;__", "age", "Total"]),
+    rows(f"# Pathway\t{SAMPLES}", ["UNMAPPED", "P1", "P1|g__a.s__b", "P2"]),
+    rows("class\t" + "\t".join("ab" * 5), ["subject", "A|b", "A|c", "A"]),
+    rows(f"gene\t{SAMPLES}", [*(f"g{n}" for n in range(22)), "__no_feature"]),
+    rows("label\tGroup\tnumOtus\t" + "\t".join(f"Otu{n}" for n in range(9)), [f"0.03\ts{n}" for n in range(10)]),
+    "day,patient,dose,class\n"
+    + "".join(f"0{n % 9 + 1}/02/2020,p{n // 2},{n * 7 % 5} mg,{n // 2 % 2}\n" for n in range(24)),
+]
+FLAGS = [
+    "--rank=genus",
+    "--kind=counts",
+    "--kind=relative",
+    "--task=select",
+    "--labels=labels",
+    "--use=day",
+    "--ignore=s1",
+]
+
+
+@given(st.sampled_from(PROFILES).flatmap(tables), st.lists(st.sampled_from(FLAGS), max_size=2), st.booleans())
+def test_inspected_tables(cli, monkeypatch, content, flags, in_bulk):
+    monkeypatch.setattr("gaforge.io.delimited.LARGE_BYTES", 0 if in_bulk else 10**9)
+    monkeypatch.setattr("gaforge.io.delimited._BULK_ROWS", 1)
+    Path("table").write_bytes(content)
+    Path("labels").write_text("".join(f"s{n},{n % 2}\n" for n in range(10)))
+    assert cli("inspect", "table", *flags).status in (0, 2)
+
+
+@given(st.data())
+def test_workbooks(cli, data):
+    pd.read_csv(io.StringIO(TABLE)).to_excel(whole := io.BytesIO())
+    with zipfile.ZipFile(whole) as source, zipfile.ZipFile("table", "w") as copy:
+        harmed = data.draw(st.sampled_from(source.namelist()))
+        for name in source.namelist():
+            copy.writestr(name, data.draw(damaged(source.read(name).decode())) if name == harmed else source.read(name))
+    assert cli("inspect", "table").status in (0, 2)
 
 
 @given(tables("sample,class\n" + "".join(f"s{n},{n % 2}\n" for n in range(12))))

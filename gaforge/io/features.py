@@ -35,7 +35,8 @@ def training_features(sheet: Sheet, reading: Reading, places: list[int]) -> Feat
         features.X = units.to_fractions(features.X, sheet.name)
     if reading.is_abundance or reading.normalize:
         amounts = units.totals(features.X.T)
-        shares = np.round(amounts / (amounts.sum() or 1), 7).tolist()
+        # Single precision drops the last bits, which depend on the order of the samples.
+        shares = (amounts / (amounts.sum() or 1)).astype(np.float32).astype(float).round(7).tolist()
         reading.shares = dict(sorted(zip(features.names, shares, strict=True)))
     reading.n_features = len(features.names)
     say_what_is_imputed(features, reading)
