@@ -13,6 +13,7 @@ NAMES = [
     "searches",
     "scale",
     "options",
+    "reading",
     "startup",
 ]
 

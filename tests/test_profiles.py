@@ -114,7 +114,7 @@ def test_negative_values_run_by_default_and_log_is_still_refused(cli):
 
 def test_missing_intensities_are_imputed_low_from_the_training_samples(cli, rng):
     X = fractions(effect=3).mul(rng.uniform(1e4, 3e4, 40), axis=0).round(2)
-    X = X.mask(X < X.quantile(0.2))
+    X = X.mask(X.quantile(0.2) > X)
     run = cli.run("signature", save(X.join(classes())), settings=QUICK | {"data.holdout_ratio": 0.25})
     assert "below their feature's lowest" in run.err
     panel = json.loads((run.folder / "model.json").read_text())["models"]["jury"]["panel"]
@@ -167,6 +167,7 @@ SPELLINGS = {
     "GTDB": "d__Bacteria;p__P{0};c__C{1};__;__;__",
     "MetaPhlAn": "k__Bacteria|p__P{0}|c__C{1}",
     "unprefixed": "Bacteria;P{0};C{1}",
+    "RDP": "Root;Bacteria;P{0};C{1}",
     "mothur": "Bacteria(100);P{0}(9{0});C{1}(100);",
 }
 
@@ -225,3 +226,33 @@ def test_lefse_input(cli):
     run = cli.run("signature", save(rows.T, "X.tsv", header=False), "--target=class", settings=QUICK)
     assert (run.summary["n_features"], run.summary["classes"]) == (24, ["control", "case"])
     assert predicted(cli, run, "X.tsv")["sample"].tolist() == list(X.index)
+
+
+def test_a_model_of_reads_takes_dotted_thousands_and_refuses_transformed_reads(cli):
+    X = counts(effect=2, prefix="Otu") * 7
+    run = signature(cli, save(X))
+    save(X.map(lambda count: f"{count:,}".replace(",", ".")), "new.csv", sep=";")
+    assert predicted(cli, run, "new.csv").score.tolist() == run.table("predictions.csv").score.tolist()
+    for table in (np.log1p(X).round(4), (X > 9).astype(int)):
+        assert "neither reads nor shares" in cli.refusal("predict", run.folder, save(table))
+
+
+def test_a_sample_without_reads_gets_no_prediction(cli):
+    X = counts(effect=2)
+    X.loc["S3"] = 0
+    run = signature(cli, save(X))
+    found = predicted(cli, run, "X.csv")
+    assert (run.summary["n_train"], found["sample"][found.prediction.isna()].tolist()) == (39, ["S3"])
+
+
+def test_percent_signs_and_a_steady_foreign_column(cli, rng):
+    X = (fractions() * 100).round(2)
+    for table in (X.map("{}%".format).T, X.assign(pH=rng.normal(7, 0.2, 40).round(1))):
+        pd.testing.assert_frame_equal(loaded(save(table)), X.rename_axis(None))
+
+
+def test_a_later_table_may_spell_its_lineages_otherwise(cli):
+    X = counts(effect=2)
+    run = signature(cli, save(X.rename(columns="k__B;g__{};__".format)))
+    found = predicted(cli, run, save(X.rename(columns="d__B|g__{}".format)))
+    assert found.score.tolist() == run.table("predictions.csv").score.tolist()

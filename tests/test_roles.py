@@ -261,3 +261,25 @@ def test_workbooks(cli):
     book.save("X.xlsx")
     assert "--sheet" in cli.refusal("inspect", "X.xlsx")
     assert inspect(cli, "X.xlsx", "--sheet=LISTS")["classes"] == ["u", "v"]
+
+
+def test_the_rows_of_describe_are_no_samples(cli, linear):
+    assert inspect(cli, save(pd.concat([linear, linear.describe()])))["samples"] == 60
+
+
+def test_a_column_in_other_units_is_refused(cli, linear):
+    frame = linear.assign(a=linear.a + 200)
+    run = cli.run("select", save(frame, index=False))
+    assert "values of a are over 50 times off" in cli.refusal(
+        "predict", run.folder, save(frame.assign(a=frame.a / 1000))
+    )
+    assert len(predicted(cli, run, "X.csv", "--units=same")) == 60
+
+
+def test_dates_as_excels_serial_numbers(cli, linear):
+    days = np.random.default_rng(0).integers(0, 300, 60)
+    frame = linear.assign(date=pd.Timestamp("2021-01-01") + pd.to_timedelta(days, "D"))
+    run = cli.run("select", save(frame, index=False), "--use=date", "--keep=date")
+    save(frame.assign(date=44197 + days), index=False)
+    assert predicted(cli, run, "X.csv").score.tolist() == run.table("predictions.csv").score.tolist()
+    assert aside(inspect(cli, "X.csv")) == {"date": "date"}

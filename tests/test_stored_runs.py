@@ -32,3 +32,19 @@ def test_a_stored_run_still_gives_a_report(cli, folder):
 def test_a_newer_format_is_refused_by_name(cli):
     (cli.folder / "model.json").write_text(json.dumps({"format_version": 99, "anything": "else"}))
     assert "format version 99" in cli.refusal("predict", "model.json", "table.csv")
+
+
+def test_a_model_of_format_1_keeps_its_own_totals_and_ranks(cli):
+    """It divided by every row, htseq's counters too, and took a padded lineage for a genus of its own."""
+    plain = json.loads((ROOT / "tests/fixtures/v1/signature_stable/model.json").read_text())
+    table = pd.read_csv(ROOT / "tests/fixtures/v1/signature_stable/table.csv", index_col=0).drop(columns="class")
+    expected = pd.read_csv(ROOT / "tests/fixtures/v1/signature_stable/expected_best.csv").score
+    plain["table"] |= {"normalize": True, "taxonomic_rank": "genus"}
+    names = {name: f"k__B;g__{name};__" for name in table} | {"taxon_1": "__no_feature"}
+    text = json.dumps(plain)
+    for old, new in names.items():
+        text = text.replace(f'"{old}"', f'"{new}"')
+    (cli.folder / "model.json").write_text(text)
+    (table.rename(columns=names) * 1e9).round().assign(k__B=5).to_csv("counts.csv")
+    found = pd.read_csv(io.StringIO(cli.ok("predict", "model.json", "counts.csv").out)).score
+    assert found.tolist() == pytest.approx(expected.tolist(), rel=1e-3, abs=1e-3)

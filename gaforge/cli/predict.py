@@ -29,10 +29,10 @@ def predict(run: str, data: str, model: str, output_format: str, **keys: Any) ->
     RUN is a run folder or its model.json. DATA needs no labels.
     """
     from gaforge.config.load import data_settings
-    from gaforge.results.outcome import predicted_rows
+    from gaforge.results.outcome import prediction_table
     from gaforge.results.saved import apply_model
 
-    columns = predicted_rows(*apply_model(run, model, data, None, data_settings(keys)))
+    columns = prediction_table(*apply_model(run, model, data, None, data_settings(keys)))
     records = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     _print(columns, list(records) if output_format == "json" else None, output_format)
 

@@ -11,6 +11,7 @@ table_options = stack(
     table_argument,
     reading_options,
     key_option("--test", "data.Xtest", "Test table.", metavar="FILE"),
+    key_option("--test-sheet", "data.test_sheet", "Its sheet.", metavar="NAME"),
     key_option("--test-labels", "data.ytest", "Its label file.", metavar="FILE"),
 )
 

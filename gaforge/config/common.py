@@ -101,6 +101,7 @@ class Data(Section):
     y: str = key("", "Label file: sample ids and their labels. Not needed when the table holds the target.")
     Xtest: str = key("", "Test table, scored once after the search.")
     ytest: str = key("", "Label file of the test table. Not needed when that holds the target.")
+    test_sheet: str = key("", "Sheet of Xtest, if that is a workbook.")
     target: str = key("", "Name of the target. Unset: the one named target, class, label or y.")
     sheet: str = key("", "Sheet of a workbook. Unset: its only visible sheet with content.")
     id: str = key("", "Column of sample ids. Unset: found by its name and content.")
@@ -150,7 +151,7 @@ class Data(Section):
         "refuse", "Signature: zero treats features that Xtest lacks as undetected."
     )
     units: Literal["fractions", "percentages", "per_million", "counts", "same"] | None = key(
-        None, "Signature: units of Xtest, where its totals do not tell them."
+        None, "Units of Xtest, where its totals do not tell them; same accepts values far off those of training."
     )
     unknown_categories: Literal["refuse", "allow"] = key("refuse", "allow goes on past a category that only Xtest has.")
     empty_columns: Literal["refuse", "impute"] = key("refuse", "impute goes on past a wholly empty column of Xtest.")
@@ -171,7 +172,7 @@ class Data(Section):
     def for_later_tables(self) -> "Data":
         """The settings that describe the training table reach later ones through its reading."""
         kept = {"absent_features", "units", "unknown_categories", "empty_columns", "gpredomics_labels"}
-        return Data(**self.model_dump(include=kept))
+        return Data(**self.model_dump(include=kept), sheet=self.test_sheet)
 
 
 class Cv(Section):

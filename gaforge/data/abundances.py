@@ -160,7 +160,8 @@ def _outside_the_total(block: Block, constant: list[int], most: int) -> list[int
     while True:
         closed = units.closed_at(totals)
         steady = totals.std() <= 0.003 * totals.mean()
-        if steady and (closed or 400 * (deviations @ deviations) < np.delete(variances, removed).sum()):
+        are_reads = not np.delete(block.fractional, removed).any()
+        if steady and (closed or (are_reads and 400 * (deviations @ deviations) < np.delete(variances, removed).sum())):
             return removed
         if closed and nearly is None:
             nearly = list(removed)

@@ -27,6 +27,8 @@ class Dataset:
     feature_annotations: dict[str, list[str]] = field(default_factory=dict)
     source_rows: Array | None = None
     """Each sample's place in its file, if the samples are a selection."""
+    blank: Array | None = None
+    """A mask of the samples that hold nothing to predict from, if there are any."""
 
     def __len__(self) -> int:
         return len(self.samples)
@@ -58,6 +60,7 @@ class Dataset:
             y=self.y[rows],
             annotations={name: [cells[row] for row in chosen] for name, cells in self.annotations.items()},
             source_rows=self.rows[rows],
+            blank=None if self.blank is None else self.blank[rows],
         )
 
     def in_id_order(self) -> "Dataset":

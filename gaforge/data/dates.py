@@ -11,6 +11,7 @@ from gaforge.data.cells import is_missing
 
 DateOrder = Literal["day_first", "month_first"]
 
+SERIAL_OF_1970 = 25_569
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _YEAR = r"(?:1[6-9]|2[01])\d\d"
 _DAY = r"[0-3]?\d"
@@ -44,6 +45,15 @@ def are_packed_dates(values: Array) -> bool:
         return False
     months, days = values // 100 % 100, values % 100
     return bool(((values % 1 == 0) & (months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
+
+
+def names_a_date(title: str) -> bool:
+    return bool(re.search(r"(?:^|[\W_])(?i:dat(?:e|um))(?:$|[\W_])|[a-z]Date$", title))
+
+
+def are_serial_dates(values: Array) -> bool:
+    """Whether they could be Excel's days since 1900, from 1941 to 2091."""
+    return bool(np.fmin.reduce(values) >= 15_000 and np.fmax.reduce(values) <= 70_000)
 
 
 def possible_orders(cells: Collection[str]) -> list[DateOrder]:

@@ -17,7 +17,7 @@ TargetKind = Literal["two_classes", "rare_class", "classes", "continuous", "any"
 MAX_CLASSES = 200
 _INSDC_MISSING = frozenset({"not applicable", "missing", "not collected", "not provided", "restricted access"})
 _CONTROL = re.compile(
-    r"(controls?|ctrl?|ctl|healthy|h[cv]|normal|no|n|non|not|none|neg|negative|false|absent|benign|good|placebo|"
+    r"(controls?|ctrl?|ctl|healthy|h[cv]|normal|no|n|non|not|none|neg|negative|false|absent|benign|good|placebo|sham|mock|vehicle|"
     r"un(treated|affected|infected|exposed)|low|mild|alive|living|surviv[a-z]+|wt|wild ?type|baseline|reference|lean)\b|non(?=[a-z]{4})"
 )
 _ABBREVIATED_CONTROLS = ("low", "normal", "healthy", "control")
@@ -125,6 +125,6 @@ def _distance_from_control(key: str, both: list[str]) -> int:
     """0 for the other label's negation, such as nonIBD; then words for controls; then their abbreviations."""
     if any(re.fullmatch(rf"(non|not|no|un|without)[\W_]*{re.escape(other)}", key) for other in both):
         return 0
-    if _CONTROL.match(key.replace("_", " ")):
+    if _CONTROL.match(key.replace("_", " ")) or key.endswith(("-", "-ve")):
         return 1
     return 2 + next((place for place, word in enumerate(_ABBREVIATED_CONTROLS) if word.startswith(key)), 9)

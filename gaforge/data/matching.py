@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from gaforge.data.cells import parse_number
 from gaforge.data.names import positions
+from gaforge.data.taxonomy import has_prefix, parse_lineage
 
 _PUNCTUATION = re.compile(r"[\W_]")
 _R_PREFIX = re.compile(r"X(?=[\d\W_])")
@@ -38,6 +39,7 @@ def match_names(wanted: Sequence[str], names: Sequence[str]) -> Match:
     match = Match(positions(wanted, names))
     for trim_wanted, trim_names in ((list, list), (_without_affixes, list), (list, _without_affixes)):
         _match_rest(match, wanted, names, trim_wanted, trim_names)
+    _match_lineages(match, wanted, names)
     match.ambiguous = [name for name in dict.fromkeys(match.ambiguous) if match.places[wanted.index(name)] < 0][:100]
     return match
 
@@ -63,6 +65,23 @@ def _match_rest(match: Match, wanted: Sequence[str], names: Sequence[str], trim_
         if _could_have_become(sought, offered):
             match.places[position] = place
             match.changed.append((wanted[position], names[place]))
+
+
+def _match_lineages(match: Match, wanted: Sequence[str], names: Sequence[str]) -> None:
+    """Other joints, other padding, or d__ for k__."""
+    seekers = defaultdict(list)
+    for position, place in enumerate(match.places):
+        if place < 0 and has_prefix(wanted[position]):
+            seekers[parse_lineage(wanted[position]).taxon].append(position)
+    offers = defaultdict(list)
+    taken = set(match.places)
+    for place, name in enumerate(names) if seekers else ():
+        if place not in taken and has_prefix(name):
+            offers[parse_lineage(name).taxon].append(place)
+    for taxon, sought in seekers.items():
+        if len(sought) == len(offers[taxon]) == 1:
+            match.places[sought[0]] = offers[taxon][0]
+            match.changed.append((wanted[sought[0]], names[offers[taxon][0]]))
 
 
 def _by_key(places: list[int], names: list[str]) -> dict[str, list[tuple[int, str]]]:

@@ -9,10 +9,8 @@ import numpy as np
 from gaforge.arrays import Array
 
 _CERTAIN = r"(?:grand[ _])?(?:totals?|sum|mean|average)"
-_POSSIBLE = (
-    r"(?:row|col)[ _.]?(?:sum|mean)s?|total[ (].{1,20}|avg|median|min(?:imum)?|max(?:imum)?|sd|std?\.? ?dev|std|count"
-)
-_SUMMARY_NAME = re.compile(rf"\n(?![^\n]\d)((?i:({_CERTAIN})|{_POSSIBLE}):?)(?=\n)")
+_POSSIBLE = r"(?:row|col)[ _.]?(?:sum|mean)s?|total[ (].{1,20}|avg|median|min(?:imum)?|max(?:imum)?|sd|std?\.? ?dev|std|count|(?:25|50|75)%"
+_SUMMARY_NAME = re.compile(rf"\n(?![A-Za-z]\d)((?i:({_CERTAIN})|{_POSSIBLE}):?)(?=\n)")
 _PROBED_COLUMNS = 40
 
 
@@ -46,15 +44,18 @@ def summary_rows(X: Array, named: list[int]) -> list[int]:
 
 def _is_statistic(row: Array, others: Array) -> bool:
     given = ~np.isnan(row)
+    if not given.any():
+        return False
     others = others[:, given]
     statistics = (
         *(function(others, axis=0) for function in (np.nansum, np.nanmean, np.nanmedian, np.nanmin, np.nanmax)),
+        *np.nanpercentile(others, [25, 75], axis=0),
         np.nanstd(others, axis=0, ddof=1),
         np.count_nonzero(~np.isnan(others), axis=0),
     )
     slack = resolution(row) * 0.51
     agreeing = np.any([np.isclose(row[given], value, rtol=0.002, atol=slack) for value in statistics], axis=0)
-    return bool(given.any() and agreeing.mean() >= 0.75)
+    return bool(agreeing.mean() >= 0.75)
 
 
 def _sum_and_mean(X: Array) -> list[int]:

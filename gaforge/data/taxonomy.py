@@ -55,7 +55,7 @@ def parse_lineage(text: str) -> Lineage:
     ends = [joint.start() for joint in _JOINT.finditer(text)] + [len(text)]
     for part in _JOINT.split(text.rstrip("; ")):  # mothur ends a lineage with a joint
         prefix = _PREFIX.match(part)
-        rank = levels[-1].rank + 1 if levels else 0
+        rank = levels[-1].rank + 1 if levels else -(part.casefold() in ("root", "cellular organisms"))
         if prefix:
             rank = _RANK_OF_PREFIX[prefix[1]] if prefix[1] else int(prefix[2])
         label = _CONFIDENCE.sub("", part[prefix.end() :] if prefix else part).strip()
@@ -102,7 +102,7 @@ class Tree:
 
     @property
     def ranks(self) -> set[int]:
-        return {level.rank for lineage in self.lineages.values() for level in lineage.taxon if level.label}
+        return {level.rank for lineage in self.lineages.values() for level in lineage.taxon if level.label} - {-1}
 
     @property
     def usual_rank(self) -> Rank:

@@ -79,6 +79,13 @@ def is_far_off(X: Array, typical: list[float], fewest_cells: int) -> bool:
     return len(ratios) >= fewest_cells and bool(abs(np.median(ratios)) > np.log(_IMPLAUSIBLE))
 
 
+def far_off_columns(X: Array, typical: list[float]) -> list[int]:
+    """Those that are positive nearly throughout, and typically over 50 times off: metres for millimetres, or logarithms."""
+    dense = np.flatnonzero((np.count_nonzero(X > 0, axis=0) >= max(5, 0.9 * len(X))) & (np.array(typical) > 0))
+    ratios = np.array(typical_values(X[:1000, dense])) / np.array(typical)[dense]
+    return dense[(ratios > 50) | (ratios < 1 / 50)].tolist()
+
+
 def shown_units(X: Array, sums: Array, whole_table: bool) -> Units | None:
     """Those that a later table shows. If no feature was cut, totals somewhat under the whole are telling too."""
     if (X < 0).any():

@@ -13,7 +13,7 @@ from gaforge.io.content import Content
 from gaforge.io.grid import Parsed, Spelling, disown_huge
 from gaforge.io.rows import Row, Split, data_rows
 
-_NUMBER_LIKE = r"^[\s\d.,'+\-−eE]*$"
+_NUMBER_LIKE = r"^[\s\d.,'+\-−eE%]*$"
 Tokenise = Callable[[Iterable[str]], Iterable[Row]]
 
 

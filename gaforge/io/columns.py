@@ -18,7 +18,25 @@ _FEW_VALUES = 10
 def holds_dates(table: RawTable, column: int) -> bool:
     if table.words[:, column].any():
         return dates.are_dates(table.text(column))
-    return dates.are_packed_dates(table.values[:, column])
+    values = table.values[:, column]
+    return dates.are_packed_dates(values) or (
+        dates.names_a_date(table.header[column]) and dates.are_serial_dates(values)
+    )
+
+
+def days(table: RawTable, column: int, usual: DateOrder) -> Array:
+    """A column of dates in days since 1970."""
+    cells = table.text(column)
+    if not table.words[:, column].any() and dates.are_serial_dates(table.values[:, column]):
+        return table.values[:, column] - dates.SERIAL_OF_1970
+    orders = dates.possible_orders(cells)
+    found = dates.days_since_1970(cells, orders[0] if len(orders) == 1 else usual)
+    for row in np.flatnonzero(np.isnan(found)).tolist():
+        if not is_missing(cells[row]):
+            raise InputError(
+                f"{table.place(row, column)}: '{cells[row][:80]}' is not a date. Write it as 2024-01-31, or empty it."
+            )
+    return found
 
 
 def date_order(cells: list[str], title: str, settings: Data) -> DateOrder:

@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from gaforge.arrays import Array, in_columns, take
-from gaforge.data import dates, taxonomy, units
+from gaforge.data import taxonomy, units
 from gaforge.data.categories import encode_levels, level_codes
+from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError, listing
 from gaforge.io import columns
 from gaforge.io.reading import Reading
@@ -22,6 +23,8 @@ class Features:
     X: Array
     names: list[str]
     levels: dict[str, list[str]] = field(default_factory=dict)
+    blank: Array | None = None
+    """A mask of the samples that hold nothing at all."""
 
 
 def training_features(sheet: Sheet, reading: Reading, places: list[int]) -> Features:
@@ -31,6 +34,7 @@ def training_features(sheet: Sheet, reading: Reading, places: list[int]) -> Feat
     if reading.rank and reading.rank != "all":
         tree = taxonomy.tree_of(names, sheet.lineages)
         features = Features(*tree.at_rank(features.X, names, reading.rank, reading.parents))
+    features.blank = blank_rows(features.X, reading.normalize)
     if reading.normalize:
         features.X = units.to_fractions(features.X, sheet.name)
     if reading.is_abundance or reading.normalize:
@@ -41,6 +45,24 @@ def training_features(sheet: Sheet, reading: Reading, places: list[int]) -> Feat
     reading.n_features = len(features.names)
     say_what_is_imputed(features, reading)
     return features
+
+
+def blank_rows(X: Array, of_reads: bool) -> Array | None:
+    if of_reads:
+        return units.totals(X) == 0
+    if X.shape[1] < 2 or not (blank := np.isnan(X[:, 0])).any():
+        return None
+    blank[blank] = np.isnan(X[blank]).all(axis=1)
+    return blank
+
+
+def without_blank(data: Dataset, blank: Array | None, source: str) -> Dataset:
+    """A sample without reads or values is neither learned from, nor measured, nor given a prediction."""
+    if blank is None or not blank.any():
+        return data
+    names = listing(data.samples[row] for row in np.flatnonzero(blank))
+    log.warning(f"{source}: {blank.sum():,} samples hold no reads or values, and get no prediction: {names}.")
+    return replace(data, y=np.where(blank, np.nan, data.y), blank=blank)
 
 
 def cell_values(
@@ -57,9 +79,7 @@ def cell_values(
         if name in reading.levels:
             X[:, place], levels[name] = _categories(table.text(column), reading.levels[name])
         elif name in reading.dates:
-            cells = table.text(column)
-            orders = dates.possible_orders(cells)
-            X[:, place] = dates.days_since_1970(cells, orders[0] if len(orders) == 1 else reading.dates[name])
+            X[:, place] = columns.days(table, column, reading.dates[name])
         elif name in reading.affixes:
             X[:, place] = columns.without_affix(table, column, reading.affixes[name])
         elif wordy[place] and (checked is None or name in checked):

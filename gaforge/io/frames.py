@@ -106,6 +106,7 @@ def later_frame(X: Any, names: list[str], reading: Reading, settings: Data) -> D
     """In a cross-validation a rare category or an empty column is no mistake, so neither is refused."""
     text = [*reading.levels, *reading.dates]
     lenient = settings.model_copy(update={"unknown_categories": "allow", "empty_columns": "impute"})
+    lenient.units = lenient.units or (None if reading.is_abundance else "same")
     features = later_features(_sheet(X, names, text), reading, lenient)
     rows = len(features.X)
     return Dataset(features.X, features.names, _row_numbers(rows), np.full(rows, np.nan), levels=features.levels)

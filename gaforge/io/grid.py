@@ -24,10 +24,12 @@ class Spelling:
 
     comma: bool
     missing_marks: frozenset[str] = frozenset()
+    percent: bool = False
+    """Whether its numbers are written with a percent sign, which is then dropped."""
 
     def read(self, cell: str) -> tuple[float, bool]:
         """The cell's number or NaN, and whether it is a word."""
-        value = parse_number(cell, self.comma)
+        value = parse_number(cell.rstrip("% ") if self.percent else cell, self.comma)
         if not math.isnan(value):
             return value, False
         return value, not (is_missing(cell) or cell.strip().casefold() in self.missing_marks)

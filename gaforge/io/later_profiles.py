@@ -8,13 +8,11 @@ from gaforge.arrays import Array, in_columns
 from gaforge.config.common import Data
 from gaforge.data import abundances, taxonomy, units
 from gaforge.data.matching import match_names
-from gaforge.data.names import TARGET_NAMES
 from gaforge.data.taxonomy import RANKS
 from gaforge.data.units import WHOLES, Units
 from gaforge.errors import InputError, listing
-from gaforge.io import ids
-from gaforge.io.features import Features, cell_values
-from gaforge.io.profiles import is_about_samples
+from gaforge.io import format1
+from gaforge.io.features import Features, blank_rows, cell_values
 from gaforge.io.reading import Reading
 from gaforge.io.sheet import Sheet
 
@@ -42,7 +40,10 @@ def profile_features(sheet: Sheet, titles: list[str], reading: Reading, settings
     present = [name for name, place in zip(known, match.places, strict=True) if place >= 0]
     is_whole = _is_whole(present, len(table.names), reading, settings)
     needed = np.where(found >= 0, table.X[:, found], 0.0)
-    return Features(_in_training_units(needed, table.X, is_whole, reading, settings, sheet.name), reading.features)
+    blank = blank_rows(table.X, reading.normalize and is_whole)
+    return Features(
+        _in_training_units(needed, table.X, is_whole, reading, settings, sheet.name), reading.features, blank=blank
+    )
 
 
 def refuse_absent(absent: list[str], reading: Reading, settings: Data, source: str) -> None:
@@ -65,12 +66,13 @@ def _counted_columns(sheet: Sheet, titles: list[str], reading: Reading) -> list[
     """The training table's features, and new ones of their sort. No other column may change a sample's total."""
     table = sheet.table
     known = {*reading.columns, *reading.features}
-    barred = {"", reading.target, *(aside.name for aside in reading.set_aside)} - known
+    bookkeeping = () if reading.is_format_1 else sheet.layout.aside
+    barred = {"", reading.target, *bookkeeping, *(aside.name for aside in reading.set_aside)} - known
     new = [column for column, title in enumerate(titles) if title not in known and title not in barred]
     numeric = in_columns(~np.isnan(table.values[:, new]))
     new = [column for column, is_numeric in zip(new, numeric, strict=True) if is_numeric]
-    if not reading.columns:
-        counted = {column for column in new if not _describes_samples(sheet, column)}
+    if reading.is_format_1:
+        counted = {column for column in new if format1.counts_in_totals(table, column, reading.target)}
     elif new:
         family = abundances.common_family(reading.columns)
         had_lineages = reading.rank is not None or any(
@@ -87,19 +89,16 @@ def _counted_columns(sheet: Sheet, titles: list[str], reading: Reading) -> list[
     return [column for column, title in enumerate(titles) if title in known or column in counted]
 
 
-def _describes_samples(sheet: Sheet, column: int) -> bool:
-    title = sheet.table.header[column]
-    return is_about_samples(title) or title.casefold() in TARGET_NAMES[:3] or bool(ids.id_reason(sheet.table, column))
-
-
 def _at_training_rank(table: Features, sheet: Sheet, reading: Reading) -> Features:
+    if reading.is_format_1:
+        return format1.at_rank(table, reading.rank)
     if reading.rank == "all":
         return table
     tree = taxonomy.tree_of(table.names, sheet.lineages)
     if not tree.lineages or not (reading.rank or tree.children):
         return table
     shown = tree.parents(table.X) if tree.children else None
-    if reading.parents == "hold_children" and shown == "apart" and reading.keeps_unresolved:
+    if reading.parents == "hold_children" and shown == "apart":
         raise InputError(
             f"{sheet.name} has taxa that hold less than their own parts; in the training table each held them all."
         )
@@ -108,20 +107,11 @@ def _at_training_rank(table: Features, sheet: Sheet, reading: Reading) -> Featur
         return table
     needed_ranks = taxonomy.tree_of(reading.features, {}).ranks
     rank = reading.rank or RANKS[min(max(needed_ranks, default=6), len(RANKS) - 1)]
-    X, names = tree.at_rank(table.X, table.names, rank, parents, reading.features)
-    if reading.keeps_unresolved:
-        return Features(X, names)
-    lineages = taxonomy.tree_of(names, {}).lineages
-    kept = [
-        place
-        for place in range(len(names))
-        if place not in lineages or lineages[place].taxon[-1].rank == RANKS.index(rank)
-    ]
-    return Features(X[:, kept], [names[place] for place in kept])
+    return Features(*tree.at_rank(table.X, table.names, rank, parents, reading.features))
 
 
 def _is_whole(present: list[str], width: int, reading: Reading, settings: Data) -> bool:
-    if not reading.shares:  # format 1 kept only their number
+    if not reading.shares:
         return width >= reading.n_features or (2 * width >= reading.n_features and width > len(reading.features))
     covered = sum(reading.shares.get(name, 0.0) for name in present)
     if width <= len(reading.features):
@@ -134,10 +124,11 @@ def _in_training_units(needed: Array, X: Array, is_whole: bool, reading: Reading
     stated = "counts" if settings.kind == "counts" and not settings.units else settings.units
     wanted = reading.units
     if not (reading.is_abundance or reading.normalize or stated not in (None, "same")):
-        if not stated and not reading.has_negatives and units.is_far_off(needed, reading.typical, fewest_cells=20):
+        shrunk = wanted == "percentages" and is_whole and units.bounded_by(units.totals(X)) == "fractions"
+        far_off = not reading.has_negatives and units.is_far_off(needed, reading.typical, fewest_cells=20)
+        if not stated and (far_off or (shrunk and reading.kind == "intensities")):
             raise InputError(
-                f"The values of {source} are over 20 times off those of the training table. "
-                "Convert them or, if the units are the same, pass --units same."
+                f"The values of {source} are far off those of the training table. Convert them, or {_STATE_THEM}."
             )
         return needed
     if wanted is None:
@@ -147,7 +138,7 @@ def _in_training_units(needed: Array, X: Array, is_whole: bool, reading: Reading
     if given in WHOLES and stated not in (None, "same") and sums.max() > units.ROUNDING * WHOLES[given]:
         raise InputError(f"{source} has samples whose total is too large for {given}. Check --units.")
     if wanted == "counts":
-        if given != "counts" and (reading.columns or given != "per_million"):  # format 1 called those counts
+        if given != "counts" and not (reading.is_format_1 and given == "per_million"):  # format 1 called those counts
             raise InputError(f"{source} holds {given}, and the model was trained on counts as they are. Give counts.")
         return needed
     if given != "counts" and not (reading.normalize and is_whole):
@@ -169,7 +160,13 @@ def _in_training_units(needed: Array, X: Array, is_whole: bool, reading: Reading
 
 def _shown_units(needed: Array, X: Array, sums: Array, is_whole: bool, reading: Reading, source: str) -> Units:
     assert reading.units is not None
-    if reading.normalize and is_whole:  # any units will do
+    if reading.normalize and is_whole:  # shares will do as well as reads, but not their logarithms or presence
+        are_reads = reading.has_decimals or (units.are_whole(X) and np.fmax.reduce(X, axis=None) != 1)
+        if not (are_reads or units.shown_units(X, sums, is_whole)):
+            raise InputError(
+                f"{source} holds neither reads nor shares of a whole, and the model was trained on reads. "
+                "Give those or, if each value is proportional to its reads, pass --units counts."
+            )
         return "counts"
     if units.mixed_units(X, sums) is not None:
         raise InputError(

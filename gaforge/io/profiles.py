@@ -48,6 +48,7 @@ def read_profiles(reading: Reading, sheet: Sheet, roles: Roles, y: Array, config
     reading.parents = ranking.parents
     reading.kind = verdict.kind
     reading.has_negatives = bool(np.fmin.reduce(block.lowest) < 0)
+    reading.has_decimals = bool(block.fractional.any())
     reading.normalize = _divides(verdict, config)
     reading.units = "fractions" if reading.normalize else verdict.units
     reading.missing = _missing_rule(verdict, config)

@@ -60,16 +60,20 @@ def read_table(path: str, settings: Data, usual_sheet: str = "") -> RawTable:
 
 
 def _table_of(grid: Grid, settings: Data) -> RawTable:
+    cells = grid.typed_cells()
+    in_percent = sum("%" in "".join(column) for column in first_columns(cells))
     marks = frozenset(mark.casefold() for mark in settings.missing_marks)
+    point = Spelling(False, marks, percent=2 * in_percent > min(len(grid.split.header.cells), 5000) > 4)
+    comma = replace(point, comma=True)
     if settings.decimal != "auto":
-        return _parsed(grid, Spelling(settings.decimal == "comma", marks))
-    mark = find_decimal_mark(first_columns(grid.typed_cells()))
-    table = _parsed(grid, Spelling(mark.comma, marks))
+        return _parsed(grid, comma if settings.decimal == "comma" else point)
+    mark = find_decimal_mark(first_columns(cells))
+    table = _parsed(grid, comma if mark.comma else point)
     if not mark.settled and isinstance(grid, Delimited):
         mark = _mark_of_whole_table(table)
-        table = _parsed(grid, Spelling(True, marks)) if mark.comma else table
+        table = _parsed(grid, comma) if mark.comma else table
     if mark.open:
-        table.source.with_other_mark = lambda: _parsed(grid, Spelling(True, marks))
+        table.source.with_other_mark = lambda: _parsed(grid, comma)
     if mark.doubtful:
         table.source.doubt = doubt_about(mark.doubtful, _place_of(mark.doubtful, table))
     return table

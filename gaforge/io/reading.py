@@ -43,7 +43,7 @@ class Reading(Stored):
     order_by: str | None = None
 
     columns: list[str] = []
-    """Those that are features, before any summing. Empty for a model of format 1: then every other column is one."""
+    """Those that are features, before any summing."""
     levels: dict[str, list[str]] = {}
     """Of each text column."""
     affixes: dict[str, str] = {}
@@ -57,11 +57,10 @@ class Reading(Stored):
     normalize: bool = False
     missing: Missing = "median"
     has_negatives: bool = False
+    has_decimals: bool = True
     rank: Rank | None = None
     parents: Parents | None = None
     """None if no taxon stood beside its own parts."""
-    keeps_unresolved: bool = True
-    """Whether reads that stop above the rank count in a sample's total."""
     n_features: int = 0
     shares: dict[str, float] = {}
     """For abundances: each feature's share of all that the table held."""
@@ -79,6 +78,11 @@ class Reading(Stored):
         expect(self.classes is None or len(self.classes) >= 2, "fewer than two classes")
         expect(self.units or not self.is_abundance, "abundances without units")
         return self
+
+    @property
+    def is_format_1(self) -> bool:
+        """Such a model did not record its table's columns."""
+        return not self.columns
 
     @property
     def is_abundance(self) -> bool:

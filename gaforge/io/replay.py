@@ -2,11 +2,10 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
-from gaforge.arrays import Array
+from gaforge.arrays import Array, in_columns
 from gaforge.config.common import Data
 from gaforge.data import units
 from gaforge.data.dataset import Dataset
@@ -15,7 +14,7 @@ from gaforge.data.matching import match_names
 from gaforge.data.names import default_target, positions, refuse_duplicates, require
 from gaforge.errors import InputError, listing
 from gaforge.io import ids, layouts, outcomes
-from gaforge.io.features import Features, cell_values, say_what_is_imputed
+from gaforge.io.features import Features, cell_values, say_what_is_imputed, without_blank
 from gaforge.io.later_profiles import profile_features, refuse_absent
 from gaforge.io.layouts import Layout
 from gaforge.io.metadata import Metadata, label_column
@@ -35,37 +34,32 @@ def load_later(path: str, labels_path: str | None, reading: Reading, settings: D
     table = read_table(path, settings.model_copy(update={"missing_marks": marks}), reading.sheet)
     label_file = Metadata.read(labels_path) if labels_path else None
     sheet = _sheet(table, reading, settings)
-    if table.source.with_other_mark and (
-        table.source.doubt or (reading.decimal_comma and "comma" not in table.source.format)
-    ):
-        sheet = min(
-            sheet,
-            _sheet(table.source.with_other_mark(), reading, settings),
-            key=lambda sheet: _distance(sheet, reading),
-        )
+    source = table.source
+    expects_commas = (reading.decimal_comma or not reading.has_decimals) and not source.format.startswith("comma")
+    if source.with_other_mark and (source.doubt or expects_commas):
+        other = _sheet(source.with_other_mark(), reading, settings)
+        sheet = min(sheet, other, key=lambda sheet: _distance(sheet, reading))
+    if source.sheet and not settings.sheet:
+        log.info(f"{table.name}: sheet '{source.sheet}' is read; --sheet changes that.")
 
     id_column = _id_column(sheet, reading, settings, label_file)
+    # Without ids a row's place is its only key, so an empty row keeps its place.
+    if (id_column is not None or reading.omics) and not sheet.table.turned:
+        sheet.table = sheet.table.without_rows(sheet.table.vacant_rows())
     samples = outcomes.SampleIds(id_column, "").of(sheet)
-    vacant = np.array([], dtype=np.int64) if sheet.table.turned else sheet.table.vacant_rows()
-    rows = np.delete(np.arange(len(samples)), vacant)
-    sheet.table = sheet.table.without_rows(vacant)
-    samples = [samples[row] for row in rows.tolist()] if len(vacant) else samples
     if label_file:
         refuse_duplicates(samples, "sample ids", sheet.name)
     features = later_features(sheet, reading, settings, id_column)
     labels = None if labels_path is None else _labels(sheet, reading, settings, label_file, samples)
     y = _target(labels, reading, samples, settings, sheet)
     data = Dataset(features.X, features.names, samples, y, reading.classes, reading.target, features.levels)
-    # Without ids a row's place is its only key, so an empty row keeps its place.
-    return replace(data, source_rows=rows) if id_column is None and len(vacant) else data
+    return without_blank(data, features.blank, sheet.name)
 
 
 def later_features(sheet: Sheet, reading: Reading, settings: Data, id_column: int | None = None) -> Features:
     table = sheet.table
     barred = {id_column, 0 if sheet.has_header_ids else None, *positions(settings.ignore, table.header)}
-    titles = [
-        "" if column in barred or title in sheet.layout.aside else title for column, title in enumerate(table.header)
-    ]
+    titles = ["" if column in barred else title for column, title in enumerate(table.header)]
     known = list(dict.fromkeys([*(reading.columns or reading.features), *(aside.name for aside in reading.set_aside)]))
     match = match_names(known, titles)
     if match.changed:
@@ -79,6 +73,11 @@ def later_features(sheet: Sheet, reading: Reading, settings: Data, id_column: in
         column_of = {title: column for column, title in enumerate(titles)}
         refuse_absent([name for name in reading.features if name not in column_of], reading, settings, sheet.name)
         features = cell_values(sheet, reading, [column_of[name] for name in reading.features], reading.features, None)
+        given = [column_of[name] for name in reading.columns or reading.features if name in column_of]
+        if len(given) > 1 or not table.turned:
+            filled = in_columns((~np.isnan(table.values[:, given]) | table.words[:, given]).T)
+            features.blank = ~filled if len(given) > 1 else np.isin(np.arange(len(table)), table.vacant_rows())
+    _refuse_far_off_columns(features, reading, settings, sheet.name)
     _refuse_unknown_categories(features, reading, settings, sheet.name)
     _refuse_empty_columns(features, reading, settings, sheet.name)
     say_what_is_imputed(features, reading)
@@ -87,12 +86,14 @@ def later_features(sheet: Sheet, reading: Reading, settings: Data, id_column: in
 
 def _refuse_contradicting(settings: Data, reading: Reading) -> None:
     if settings.taxonomic_rank and settings.taxonomic_rank != (reading.rank or "all"):
-        raise InputError(f"--rank: the model was trained at rank {reading.rank or 'all'}, and reads every table so.")
+        raise InputError(
+            f"--rank: the model was trained on {f'rank {reading.rank}' if reading.rank else 'rows as they were'}, and reads every table so."
+        )
     is_abundance = settings.kind in ("counts", "relative")
     if settings.kind and (not reading.omics or is_abundance != (reading.is_abundance or reading.normalize)):
         raise InputError(f"--kind: the model was trained on {reading.kind}, and cannot take {settings.kind}.")
-    if settings.units and not reading.omics:
-        raise InputError("--units is for the table of a signature.")
+    if settings.units not in (None, "same") and not reading.omics:
+        raise InputError("--units converts only the table of a signature.")
 
 
 def _sheet(table: RawTable, reading: Reading, settings: Data) -> Sheet:
@@ -125,12 +126,13 @@ def _features_in_rows(layout: Layout, reading: Reading) -> bool:
     return in_column > in_header
 
 
-def _distance(sheet: Sheet, reading: Reading) -> float:
+def _distance(sheet: Sheet, reading: Reading) -> tuple[int, float]:
     """From the training values. The two readings of 1.125 lie a factor of 1,000 apart, and one is far nearer."""
     found = np.array(positions(reading.features, sheet.table.header), dtype=np.int64)
     typical = np.array(reading.typical)[found >= 0].tolist()
     ratios = units.log_ratios(np.abs(sheet.table.values[:, found[found >= 0]]), typical)
-    return float(np.abs(ratios).sum())
+    with_decimals = in_columns(sheet.table.values > np.floor(sheet.table.values)).sum()
+    return int(with_decimals) * (not reading.has_decimals), float(np.abs(ratios).sum())
 
 
 def _id_column(sheet: Sheet, reading: Reading, settings: Data, labels: Metadata | None) -> int | None:
@@ -189,6 +191,18 @@ def _refuse_unknown_categories(features: Features, reading: Reading, settings: D
                 f"{source}: column '{name}' has {listing(unknown)}, which the training table did not have; it had "
                 f"{listing(known)}. Use those spellings or, to go on, {_remedy('unknown-categories', 'allow')}."
             )
+
+
+def _refuse_far_off_columns(features: Features, reading: Reading, settings: Data, source: str) -> None:
+    if settings.units or reading.is_abundance or reading.normalize:
+        return
+    names = [features.names[place] for place in units.far_off_columns(features.X, reading.typical)]
+    names = [name for name in names if name not in reading.levels]
+    if 10 * len(names) >= len(features.names):
+        raise InputError(
+            f"{source}: the values of {listing(names)} are over 50 times off those of the training table. "
+            f"Convert them or, if the units are the same, {_remedy('units', 'same')}."
+        )
 
 
 def _refuse_empty_columns(features: Features, reading: Reading, settings: Data, source: str) -> None:

@@ -9,7 +9,7 @@ from gaforge.arrays import Array, take
 from gaforge.config.common import Data
 from gaforge.data import relations
 from gaforge.data.categories import encode_levels
-from gaforge.data.dates import DateOrder
+from gaforge.data.dates import DateOrder, names_a_date
 from gaforge.data.names import positions, require
 from gaforge.errors import InputError
 from gaforge.io import columns, ids
@@ -65,9 +65,10 @@ class Roles:
 
     def find_dates(self) -> None:
         table = self.table
-        packed = np.flatnonzero(np.fmin(table.values[0], table.values[-1]) // 10**6 - 19 <= 2)
-        packed = packed[table.values[0, packed] >= 19 * 10**6]
-        for column in sorted({*self.wordy, *packed[:50].tolist()} - self.taken.keys() - self.categorical):
+        first = np.fmax.reduce(table.values[:20], axis=0)
+        packed = np.flatnonzero((first >= 19e6) & (first < 22e6))[:50].tolist()
+        serial = [column for column in np.flatnonzero(first >= 15_000).tolist() if names_a_date(table.header[column])]
+        for column in sorted({*self.wordy, *packed, *serial} - self.taken.keys() - self.categorical):
             if not columns.holds_dates(table, column):
                 continue
             if column in self.used:

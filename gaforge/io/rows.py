@@ -94,7 +94,8 @@ def _is_header(rows: list[Row], width: int, used: int) -> bool:
     if (_filled(first) < min(2, used) and not cornerless) or _filled(first) * 2 < used:
         return False
     fits = len(first.cells) in (width - 1, width) or not any(first.cells[width:])
-    if fits and _filled(first) >= used and not first.cells[0].startswith("#"):
+    lacks_corner = used > 2 and not first.cells[0].strip()
+    if fits and _filled(first) + lacks_corner >= used and not first.cells[0].startswith("#"):
         return True
     # A short, long or commented line is a title if the line below it would make a header.
     below = rest[0]

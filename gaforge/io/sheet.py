@@ -167,6 +167,9 @@ def lineage_texts(columns: dict[str, int], text: Callable[[int], list[str]]) -> 
         if _LINEAGE_TITLE.fullmatch(title):
             return text(column)
     by_rank = {title.casefold().replace("domain", "kingdom"): column for title, column in columns.items()}
+    by_rank |= {
+        rank: by_rank[f"rank{place}"] for place, rank in enumerate(RANKS, 1) if f"rank{place}" in by_rank
+    }  # phyloseq
     ranks = [rank for rank in RANKS[:-1] if rank in by_rank]
     if not ranks:
         return None

@@ -11,7 +11,7 @@ from gaforge.data.labels import TargetKind, find_classes, is_measurement
 from gaforge.data.names import TARGET_NAMES, default_target, positions, refuse_duplicates, require
 from gaforge.errors import InputError, listing
 from gaforge.io import ids, layouts, outcomes
-from gaforge.io.features import training_features
+from gaforge.io.features import training_features, without_blank
 from gaforge.io.layouts import Layout
 from gaforge.io.metadata import Metadata, label_column
 from gaforge.io.outcomes import Labels, SampleIds
@@ -104,6 +104,7 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
 
     features = training_features(sheet, reading, roles.features)
     data = Dataset(features.X, features.names, samples, y, classes, reading.target, features.levels)
+    data = without_blank(data, features.blank, sheet.name)
     feature_annotations = outcomes.metadata_columns(settings.feature_annotations, features.names, "feature")
     return replace(
         data, annotations=roles.annotations() | annotations, feature_annotations=feature_annotations

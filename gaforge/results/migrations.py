@@ -57,8 +57,5 @@ def _reading(table: _TableOfFormat1, encoders: list[Encoder]) -> Reading:
         units=None if table.scale == "other" else table.scale,
         missing=table.missing if table.omics else "median",
         rank=table.taxonomic_rank,
-        # Format 1 took a taxon's own row for the whole of it, and dropped the rows above the rank.
-        parents="hold_children",
-        keeps_unresolved=False,
         typical=table.typical if table.omics else medians,
     )

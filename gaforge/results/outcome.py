@@ -49,19 +49,10 @@ def prediction_table(data: Dataset, prediction: Prediction, split: str | None = 
 
     known = {"split": [split] * len(data), "truth": spelled(data.y, data.classes)} if split else {}
     found = {"score": prediction.score, "prediction": spelled(prediction.value, data.classes)}
-    return {"sample": data.samples} | known | found | prediction.extra
-
-
-def predicted_rows(data: Dataset, prediction: Prediction) -> Columns:
-    """What `predict` prints: a row for each of the table's, and an empty one for an empty one."""
-    columns = prediction_table(data, prediction)
-    if data.source_rows is None:
-        return columns
-    count = int(data.source_rows[-1]) + 1
-    spread = {name: np.full(count, None, dtype=object) for name in columns}
-    for name, cells in columns.items():
-        spread[name][data.source_rows] = cells
-    return spread | {"sample": [str(row) for row in range(count)]}
+    found |= prediction.extra
+    if data.blank is not None:
+        found = {name: np.where(data.blank, None, cells) for name, cells in found.items()}  # type: ignore[call-overload]
+    return {"sample": data.samples} | known | found
 
 
 def report_table(summary: dict[str, Any]) -> Columns:

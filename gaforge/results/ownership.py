@@ -76,10 +76,12 @@ def _own_report(folder: Path, on_trust: bool) -> set[Path]:
     """The page holds a copy of each of its figures, which proves them."""
     try:
         page = (folder / "report.html").read_bytes()
-        if not (_has_whole_seal(page) or (on_trust and _PAGE_START.match(page))):
+        if not _PAGE_START.match(page):
             return set()
         named = [folder / name.decode() for name in re.findall(rb'href="(figures/\w+\.svg)"', page)]
         figures = {path for path in named if path.is_file() and b',%s"' % base64.b64encode(path.read_bytes()) in page}
     except OSError:
         return set()
-    return {folder / "report.html", *figures}
+    return figures | (
+        {folder / "report.html"} if _has_whole_seal(page) or (on_trust and not _SEAL.search(page)) else set()
+    )
