@@ -1,5 +1,6 @@
 """The command line. Commands parse, call the library and print; they import it only when they run."""
 
+import contextlib
 import gc
 import os
 import signal
@@ -52,11 +53,17 @@ def main() -> None:
     # gaforge spreads work over its own threads; a second layer inside BLAS only competes with them.
     for variable in ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # it would search every installed package for them
     # Imports make many objects and no garbage: frequent collections, and the last at exit, cost a tenth of a run.
     gc.set_threshold(200_000, 20, 100)
     # Outside a run there is nothing to save, and an exception raised inside an import can end in a traceback.
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, lambda *_: os._exit(INTERRUPTED))
     status = invoke(sys.argv[1:])
+    if not {"joblib", "distributed", "matplotlib"} & sys.modules.keys():  # only these have anything to clean up
+        with contextlib.suppress(OSError):
+            sys.stdout.flush()
+            sys.stderr.flush()
+        os._exit(status)
     gc.freeze()
     sys.exit(status)

@@ -9,7 +9,6 @@ import yaml
 
 from gaforge.errors import InputError
 
-MAX_BYTES = 1_000_000
 MAX_DEPTH = 10
 MAX_VALUES = 100_000
 _EMPTY = ("", "~", "null", "Null", "NULL")

@@ -4,19 +4,23 @@ import logging
 import os.path
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
 from gaforge.config.common import FILE_KEYS, Data
-from gaforge.config.document import MAX_BYTES, Document
 from gaforge.config.rules import cautions, conflicts
 from gaforge.config.schema import SECTIONS, Config, fields_of, is_list_key, keys_of
 from gaforge.config.section import as_list, choices_of, folded
 from gaforge.errors import InputError, closest, suggestion
 from gaforge.files import display_name, read_text
 
+if TYPE_CHECKING:
+    from gaforge.config.document import Document
+
 log = logging.getLogger(__name__)
+
+MAX_BYTES = 1_000_000
 
 # Gpredomics' own defaults suit only its files; a file that names its task gets these.
 TASK_DEFAULTS: dict[str, Any] = {
@@ -77,7 +81,13 @@ def _parse_assignment(assignment: str) -> tuple[str, Any]:
     if not equals:
         raise InputError(f"--set {assignment}: write it as section.key=value, such as general.seed=1.")
     structured = text[:1] + text[-1:] in ("[]", "{}", "''", '""') or text in ("", "null")
-    return name, Document(text, f"--set {name}").value if structured else text
+    return name, _document(text, f"--set {name}").value if structured else text
+
+
+def _document(text: str, name: str) -> "Document":
+    from gaforge.config.document import Document  # most commands read no YAML
+
+    return Document(text, name)
 
 
 class _Draft:
@@ -91,10 +101,10 @@ class _Draft:
     @classmethod
     def of_file(cls, path: str) -> "_Draft":
         draft = cls()
-        draft.add_file(Document(read_text(path, MAX_BYTES).read(), display_name(path)))
+        draft.add_file(_document(read_text(path, MAX_BYTES).read(), display_name(path)))
         return draft
 
-    def add_file(self, document: Document) -> None:
+    def add_file(self, document: "Document") -> None:
         def place(*path: str) -> tuple[int, str]:
             return document.lines[path], f"{document.name}, line {document.lines[path]}: "
 

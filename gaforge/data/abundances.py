@@ -17,6 +17,7 @@ MANY_FEATURES = 20
 """Fewer columns are measurements of different things, unless their names or totals show otherwise."""
 _MOST_FOREIGN = 20
 _EXAMINED_SAMPLES = 400
+_EXAMINED_CELLS = 1_000_000
 _SEQUENCE_FAMILY = re.compile(r"hash|(z?otu|asv|denovo|taxon|ens[a-z]*g)[ _.-]?#", re.IGNORECASE)
 _HASH = re.compile(r"[0-9a-f]{32,40}|[ACGT]{50,}")
 
@@ -56,7 +57,8 @@ class Block:
     @cached_property
     def examined(self) -> Array:
         """Some samples, without gaps, spread over the range of the totals; the same in any order of the rows."""
-        step = -(-len(self.X) // _EXAMINED_SAMPLES)
+        most = int(np.clip(_EXAMINED_CELLS // self.X.shape[1], 30, _EXAMINED_SAMPLES))
+        step = -(-len(self.X) // most)
         rows = self.X[np.argsort(self.totals)[::step]] if step > 1 else self.X
         return np.where(np.isnan(rows), 0.0, rows)
 

@@ -50,7 +50,7 @@ def encode_levels(cells: Sequence[str], keep_case: bool = False) -> tuple[Array,
         spellings.setdefault(keys[cell], cell)
     place = {key: float(code) for code, key in enumerate(sorted(spellings))}
     codes = {cell: place[keys[cell]] if cell in keys else np.nan for cell in counts}
-    return np.array([codes[cell] for cell in cells]), [spellings[key] for key in place]
+    return _looked_up(cells, codes), [spellings[key] for key in place]
 
 
 def level_codes(cells: Sequence[str], levels: Sequence[str]) -> Array:
@@ -58,4 +58,8 @@ def level_codes(cells: Sequence[str], levels: Sequence[str]) -> Array:
     keep_case = len({category_key(level) for level in levels}) < len(levels)
     places = {category_key(level, keep_case): float(place) for place, level in enumerate(levels)}
     codes = {cell: places.get(category_key(cell, keep_case), np.nan) for cell in set(cells)}
-    return np.array([codes[cell] for cell in cells])
+    return _looked_up(cells, codes)
+
+
+def _looked_up(cells: Sequence[str], codes: dict[str, float]) -> Array:
+    return np.fromiter(map(codes.__getitem__, cells), float, len(cells))

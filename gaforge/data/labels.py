@@ -44,7 +44,7 @@ def is_measurement(labels: Sequence[str]) -> bool:
 def find_classes(labels: Sequence[str], kind: TargetKind, settings: Data, source: str) -> list[str]:
     """Of two, the positive one comes second."""
     unknown = {label for label in set(labels) if is_unknown(label)}
-    known = [label for label in labels if label not in unknown]
+    known = [label for label in labels if label not in unknown] if unknown else labels
     codes, classes = encode_levels(known, _case_counts(known, settings, source))
     sizes = dict(zip(classes, np.bincount(codes.astype(np.int64), minlength=len(classes)).tolist(), strict=True))
     classes.sort(key=lambda label: math.inf if math.isnan(number := parse_number(category_key(label))) else number)

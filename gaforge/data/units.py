@@ -26,7 +26,7 @@ def totals(X: Array) -> Array:
 
 def closed_at(sums: Array) -> Units | None:
     """The whole that the totals pile up against: none exceeds it, and a quarter of them reach it."""
-    upper_quartile = np.quantile(sums, 0.75)
+    upper_quartile = np.sort(sums)[3 * len(sums) // 4]
     reached = (
         units for units, whole in WHOLES.items() if 0.97 * whole <= upper_quartile <= sums.max() <= ROUNDING * whole
     )

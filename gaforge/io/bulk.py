@@ -102,7 +102,7 @@ def _read(body: _Body, split: Split, spelling: Spelling) -> pl.DataFrame:
     if spelling.comma:
         return body.read(everything)
     as_text = {0, *(column for column, title in enumerate(split.header.cells) if title.casefold() in TARGET_NAMES)}
-    for row in split.head[:12]:
+    for row in split.head[: 12 if len(everything) < 1000 else 3]:
         as_text.update(
             column for column, cell in enumerate(row.cells[: len(everything)]) if cell.strip("0123456789.-e")
         )

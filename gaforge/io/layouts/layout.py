@@ -24,4 +24,5 @@ class Layout:
 
 def names_along(table: RawTable) -> list[str]:
     """The header and the first column: a tool's table may have been turned since it was written."""
-    return [*table.header, *table.text(0)] if table.words[:, 0].any() else table.header
+    names_features = table.words[:, 0].any() and not table.header[0].casefold().startswith("sample")
+    return [*table.header, *table.text(0)] if names_features else table.header
