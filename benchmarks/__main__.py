@@ -13,6 +13,7 @@ NAMES = [
     "searches",
     "scale",
     "options",
+    "null",
     "reading",
     "startup",
 ]

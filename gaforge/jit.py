@@ -25,8 +25,12 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, target_context: Any) -> Any:
         rtsys.initialize(target_context)
-        with contextlib.suppress(OSError):
+        try:
             return self._load_overload(signature, target_context)
+        except Exception:  # a file that a crash left empty or torn can fail in any way; it is compiled anew
+            with contextlib.suppress(OSError):
+                self.flush()
+            return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):

@@ -11,6 +11,7 @@ import warnings
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, TypeVar
 
 from gaforge.errors import InputError
@@ -21,8 +22,22 @@ Result = TypeVar("Result")
 _CONNECT_SECONDS = 4
 
 
+_QUOTA_FILES = (
+    ("/sys/fs/cgroup/cpu.max",),
+    ("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "/sys/fs/cgroup/cpu/cpu.cfs_period_us"),
+)
+"""Where a container's CPU quota and its period stand, under cgroups 2 and 1."""
+
+
 def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """joblib.cpu_count knows of quotas too, but takes a tenth of a short run to load."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for paths in _QUOTA_FILES:
+        with contextlib.suppress(OSError, ValueError):  # no such file, or the word max
+            quota, period = map(int, " ".join(Path(path).read_text() for path in paths).split())
+            if min(quota, period) > 0:
+                return min(cores, -(-quota // period))
+    return cores
 
 
 @functools.cache

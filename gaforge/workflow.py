@@ -15,23 +15,29 @@ from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.config.common import FILE_KEYS, INCIDENTAL_KEYS
 from gaforge.data.dataset import Dataset
+from gaforge.data.names import positions
 from gaforge.data.taxonomy import namesakes
+from gaforge.evolution.checkpoints import digest_of
 from gaforge.evolution.context import Context
 from gaforge.files import display_name
 from gaforge.io import account
+from gaforge.io.grouping import is_off
 from gaforge.io.reading import Reading
-from gaforge.io.replay import load_later
+from gaforge.io.replay import LaterTable
 from gaforge.io.training import load_training
 from gaforge.io.writing import from_records, stacked
 from gaforge.parallel import Workers, connected
 from gaforge.protocol import Folds, Model, task_named
 from gaforge.results.outcome import Outcome, prediction_table, report_table
-from gaforge.results.saved import FORMAT_VERSION, SavedModel
+from gaforge.results.saved import FORMAT_VERSION, SavedModel, needed_features
+from gaforge.stats.design import Design
 from gaforge.stats.metrics import measure
 from gaforge.validation import intervals
 from gaforge.validation.cross import Validation
+from gaforge.validation.depth import depth_signal
 from gaforge.validation.jobs import run_jobs
-from gaforge.validation.splitting import holdout, plan_folds, refuse_unusable_test
+from gaforge.validation.overlap import refuse_unusable_test
+from gaforge.validation.splitting import holdout, plan_folds
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +53,7 @@ class _Loaded:
     """The samples whose target is unknown."""
     reading: Reading
     account: dict[str, Any]
+    test_table: LaterTable | None = None
 
 
 def run(config: Config, context: Context) -> Outcome:
@@ -58,12 +65,15 @@ def run(config: Config, context: Context) -> Outcome:
     config = config.for_values(reading.has_negatives, reading.missing)
     task.check(train, test, config)
     folds = plan_folds(train, config, context) if config.general.cv else []
+    fingerprint = _fingerprint(config, train, test)
     if context.checkpoints:
-        context.checkpoints.bind(_fingerprint(config, train, test))
+        context.checkpoints.bind(fingerprint)
 
     with connected(config.general.scheduler if folds else "") as cluster:
         fit_started = time.perf_counter()
         fitted = task.fit(train, config, context)
+        if loaded.test_table and fitted.models:  # refuses the table if it cannot give what the models need
+            loaded.test_table.dataset(needed_features(fitted.models), "none")
         lengthy = (time.perf_counter() - fit_started) * len(folds) > _SECONDS_WORTH_PROCESSES
         workers = Workers(context.threads, config.cv.baselines or (lengthy and fitted.holds_gil), cluster)
         results = run_jobs(train, folds, config, context, workers) if folds else None
@@ -75,6 +85,7 @@ def run(config: Config, context: Context) -> Outcome:
         | {"reading": loaded.account, "namesakes": namesakes(train.features)}
         | described.summary
     )
+    summary |= {"depth": depth_signal(train), "fingerprint": digest_of(fingerprint)}
     predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, summary, context)
     tables = {"results.csv": described.results, "history.csv": from_records(described.history)} | described.tables
     if validation:
@@ -98,7 +109,9 @@ def _fingerprint(config: Config, train: Dataset, test: Dataset | None) -> dict[s
     for data in filter(None, (train, test)):
         for block in (data.y, *(data.X[start : start + 256] for start in range(0, len(data), 256))):
             digest.update(np.ascontiguousarray(block).data)
-        digest.update(repr([part for part in vars(data).values() if not isinstance(part, np.ndarray)]).encode())
+        design = [None if part is None else part.tolist() for part in vars(data.design).values()]
+        words = [part for part in vars(data).values() if not isinstance(part, np.ndarray | Design)]
+        digest.update(repr([design, words]).encode())
     ignored = {*INCIDENTAL_KEYS, *(f"data.{name}" for name in FILE_KEYS)}
     keys = {f"{section}.{name}": value for section, values in config.plain().items() for name, value in values.items()}
     return {"the data": digest.hexdigest(), "gaforge's version": __version__} | {
@@ -116,11 +129,15 @@ def _load(config: Config, context: Context) -> _Loaded:
     train, unknown = data.labelled(), data.take(np.flatnonzero(np.isnan(data.y)))
     if not settings.Xtest:
         return _Loaded(*holdout(train, config, context), unknown, reading, described)
-    test = load_later(
+    table = LaterTable(
         settings.Xtest, settings.ytest, reading.needing(train.features, train), settings.for_later_tables()
     )
-    refuse_unusable_test(train, test, settings.Xtest)
-    return _Loaded(train, test, unknown, reading, described)
+    checks_groups = not is_off(config.cv.group_by)
+    test = table.usable_part("" if checks_groups else "none")
+    refuse_unusable_test(train, test, reading, settings.Xtest, checks_groups)
+    if lacking := [title for title in reading.group_columns if positions([title], list(test.annotations))[0] < 0]:
+        log.warning(f"{settings.Xtest} has no '{lacking[0]}', so nothing shows that its groups are new.")
+    return _Loaded(train, test, unknown, reading, described, table)
 
 
 def _heading(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
@@ -161,7 +178,7 @@ def _assess(
                 if split == "test" and section[split]:
                     rng = context.rng("test intervals")
                     section["test_intervals"] = intervals.of_test_set(
-                        part.y, prediction, section[split], model.n_classes(), rng
+                        part.y, prediction, section[split], model.n_classes(), rng, part.design
                     )
                 if name == "best":
                     predictions.append(prediction_table(part, prediction, split))

@@ -76,7 +76,7 @@ def test_awkward_names_stay_text_everywhere(cli, cohort):
         for cell in (cell for row in csv.reader(io.StringIO(text)) for cell in row if cell[:1] in set("=+-@")):
             assert cell.lstrip("-")[0].isdigit()
     pd.read_csv(io.StringIO(predicted))[["sample", "prediction"]].to_csv("own.csv", index=False)
-    assert "\naccuracy,1.0\n" in cli.ok("evaluate", run.folder, "table.csv", "--labels=own.csv").out
+    assert "\naccuracy,1.0," in cli.ok("evaluate", run.folder, "table.csv", "--labels=own.csv").out
 
 
 def test_a_replaced_run_keeps_no_stale_report_and_spares_other_files(cli, signature):

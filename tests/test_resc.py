@@ -189,9 +189,7 @@ def test_shuffled_labels_are_at_chance_for_every_method(cli, simulated):
         .pivot(index="sample", columns="repeat", values="fold")
     )
     assert 0.4 < (folds[1] == folds[2]).mean() < 0.6
-    assert ("A baseline wins on AUC" in run.out) == (
-        results.auc[-4:].max().round(3) > results.auc["saved_model"].round(3)
-    )
+    assert "A baseline wins" not in run.out
 
 
 @pytest.mark.parametrize(

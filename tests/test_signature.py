@@ -103,7 +103,8 @@ def test_evaluate_repeats_the_test_metrics(cli, signature, X, cohort):
     held = run.table("predictions.csv").query("split == 'test'")
     assert held.truth.value_counts().tolist() == [15, 15]
     found = cli.ok("evaluate", run.folder, saved(X[held["sample"]]), "--labels", cohort / "y.tsv", "--format=json")
-    assert json.loads(found.out) == {"n_samples": 30} | run.summary["best"]["test"]
+    best = run.summary["best"]
+    assert json.loads(found.out) == {"n_samples": 30, "intervals": best["test_intervals"]} | best["test"]
 
 
 def test_classes_unknown_samples_and_inversion(cli, signature, y):

@@ -40,8 +40,8 @@ def subjects(cli):
 
 def test_grouping_brings_repeated_subjects_to_chance(cli, subjects):
     command = ["signature", "subjects.csv", "--repeats=3", "--threads=1", "--set=stable.resamples=3"]
-    assert cli.run(*command).summary["cv"]["auc"] > 0.75
-    run = cli.run(*command, "--group-by=subject", settings={"data.holdout_ratio": 0.2})
+    assert cli.run(*command, "--group-by=none").summary["cv"]["auc"] > 0.75
+    run = cli.run(*command, settings={"data.holdout_ratio": 0.2})
     assert run.summary["cv"]["auc"] == pytest.approx(0.5, abs=0.15)
     assert "cannot be told from chance" in run.err
     predictions = run.table("predictions.csv").assign(subject=lambda table: table["sample"] // 3)

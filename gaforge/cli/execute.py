@@ -20,6 +20,7 @@ from gaforge.evolution.checkpoints import Checkpoints
 from gaforge.evolution.context import Context, Progress, Stop
 from gaforge.results.folder import OUTPUTS, claim, figure_files
 from gaforge.results.outcome import Outcome
+from gaforge.results.ownership import finished_digest
 
 
 def execute(
@@ -48,7 +49,8 @@ def execute(
             raise InputError(
                 f"-o {out} writes the results table alone. Give -o a folder, for the report or resampled.csv."
             )
-        checkpoints = Checkpoints(destination.workspace, start_anew=force and not resume)
+        finished = finished_digest(destination.path) if resume and not force else None
+        checkpoints = Checkpoints(destination.workspace, force and not resume, finished)
         with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
             context = replace(Context.of(config), stop=stop, checkpoints=checkpoints, watch=watch)
             outcome = workflow.run(config, context)

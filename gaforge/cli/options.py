@@ -59,8 +59,17 @@ reading_options = stack(
     key_option("--use", "data.use", "Columns that are features after all; repeatable.", metavar="NAMES", multiple=True),
     file_options,
 )
+group_option = key_option(
+    "--group-by", "cv.group_by", "Column whose rows belong together, or none. Default: found.", metavar="COLUMN"
+)
 grouping_options = stack(
-    key_option("--group-by", "cv.group_by", "Never split the samples that share this column.", metavar="COLUMN"),
+    group_option,
+    key_option(
+        "--order-by",
+        "cv.order_by",
+        "Column of times to validate forwards in, or none. Default: found.",
+        metavar="COLUMN",
+    ),
 )
 run_options = stack(
     click.option(

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from gaforge.cli.messages import write_result
-from gaforge.cli.options import file_options, format_option, key_option, stack
+from gaforge.cli.options import file_options, format_option, group_option, key_option, stack
 
 model_options = stack(
     click.argument("run"),
@@ -28,11 +28,11 @@ def predict(run: str, data: str, model: str, output_format: str, **keys: Any) ->
 
     RUN is a run folder or its model.json. DATA needs no labels.
     """
-    from gaforge.config.load import data_settings
+    from gaforge.config.load import model_config
     from gaforge.results.outcome import prediction_table
     from gaforge.results.saved import apply_model
 
-    columns = prediction_table(*apply_model(run, model, data, None, data_settings(keys)))
+    columns = prediction_table(*apply_model(run, model, data, None, model_config(keys)))
     records = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     _print(columns, list(records) if output_format == "json" else None, output_format)
 
@@ -41,22 +41,30 @@ def predict(run: str, data: str, model: str, output_format: str, **keys: Any) ->
 @model_options
 @click.option("--labels", default="", metavar="FILE", help="File of sample ids and labels, if DATA has no target.")
 @key_option("--target", "data.target", "Column of the labels, if not named as in training.", metavar="COLUMN")
+@group_option
 def evaluate(run: str, data: str, model: str, labels: str, output_format: str, **keys: Any) -> None:
-    """Measure a saved model on labelled samples."""
-    from gaforge.config.load import data_settings
+    """Measure a saved model on labelled samples, with 95% intervals."""
+    import numpy as np
+
+    from gaforge.config.load import model_config
     from gaforge.errors import InputError
     from gaforge.results.saved import apply_model
     from gaforge.stats.metrics import measure
+    from gaforge.validation.intervals import of_test_set
 
-    samples, prediction = apply_model(run, model, data, labels, data_settings(keys))
-    metrics = measure(samples.y, prediction, len(samples.classes) if samples.classes else None)
+    samples, prediction = apply_model(run, model, data, labels, model_config(keys))
+    n_classes = len(samples.classes) if samples.classes else None
+    metrics = measure(samples.y, prediction, n_classes)
     if not metrics:
         known = f"one of the labels {', '.join(samples.classes)}" if samples.classes else "a value"
         raise InputError(
             f"No sample of {data} has {known} under '{samples.target or 'class'}'. Name the column with --target, or give --labels."
         )
+    intervals = of_test_set(samples.y, prediction, metrics, n_classes, np.random.default_rng(0), samples.design)
     found = {"n_samples": len(samples.labelled())} | metrics
-    _print({"metric": list(found), "value": list(found.values())}, found, output_format)
+    low, high = ([intervals[name][end] if name in intervals else None for name in found] for end in (0, 1))
+    columns = {"metric": list(found), "value": list(found.values()), "low": low, "high": high}
+    _print(columns, found | {"intervals": intervals}, output_format)
 
 
 def _print(columns: dict[str, Any], as_json: Any, output_format: str) -> None:

@@ -63,7 +63,7 @@ def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: b
         first_rows = {name: cells[:most] for name, cells in columns.items()}
         return columns_table(with_short_names(first_rows, namesakes), title)
 
-    headline, *more = digest.verdict(summary)
+    headline, *more = digest.verdict(summary, config)
     title, *model = digest.model_lines(summary, config)
     parts: list[RenderableType] = [Text("\n" + headline, "bold"), *map(Text, more)]
     parts += [

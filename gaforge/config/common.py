@@ -171,7 +171,14 @@ class Data(Section):
 
     def for_later_tables(self) -> "Data":
         """The settings that describe the training table reach later ones through its reading."""
-        kept = {"absent_features", "units", "unknown_categories", "empty_columns", "gpredomics_labels"}
+        kept = {
+            "absent_features",
+            "units",
+            "unknown_categories",
+            "empty_columns",
+            "gpredomics_labels",
+            "sample_annotations",
+        }
         return Data(**self.model_dump(include=kept), sheet=self.test_sheet)
 
 
@@ -180,7 +187,11 @@ class Cv(Section):
     repeats: int = key(1, "Cross-validations, each on other folds. 2 for resc.", ge=1, le=1000)
     stratify_by: str = key("", "Sample annotation whose levels the holdout and the folds also balance.")
     group_by: str = key(
-        "", "Column or annotation, such as the subject, whose samples are never split between training and testing."
+        "",
+        "Column or annotation whose samples are never split, such as the subject. Unset: found; none turns that off.",
+    )
+    order_by: str = key(
+        "", "Column or annotation of dates or numbers: train on the past, test on what follows. Unset: found; or none."
     )
     leave_one_group_out: bool = key(False, "Make each group, such as a study or hospital, a fold of its own.")
     permutations: int = key(

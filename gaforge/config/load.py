@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
-from gaforge.config.common import FILE_KEYS, Data
+from gaforge.config.common import FILE_KEYS
 from gaforge.config.rules import cautions, conflicts
 from gaforge.config.schema import SECTIONS, Config, fields_of, is_list_key, keys_of
 from gaforge.config.section import as_list, choices_of, folded
@@ -71,9 +71,9 @@ def command_line_config(path: str | None, flags: Mapping[str, Any], assignments:
     return draft.finish(overrides, Path(path).parent if path else Path())
 
 
-def data_settings(flags: Mapping[str, Any]) -> Data:
+def model_config(flags: Mapping[str, Any]) -> Config:
     """Of a command that reads a table for a saved model."""
-    return command_line_config(None, {**flags, "general__task": "signature"}, ()).data
+    return command_line_config(None, {**flags, "general__task": "signature"}, ())
 
 
 def _parse_assignment(assignment: str) -> tuple[str, Any]:

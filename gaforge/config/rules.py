@@ -34,8 +34,10 @@ def conflicts(config: Config) -> Iterator[Finding]:
             "resc.classifier",
             "without a classifier nothing can be tested. Turn it on, or drop general.cv and the test set.",
         )
-    if config.cv.leave_one_group_out and not config.cv.group_by:
+    if config.cv.leave_one_group_out and config.cv.group_by.casefold() in ("", "none"):
         yield "cv.leave_one_group_out", "it needs groups. Name their column in cv.group_by."
+    if config.cv.leave_one_group_out and config.cv.order_by.casefold() not in ("", "none"):
+        yield "cv.order_by", "it and cv.leave_one_group_out both choose the folds. Keep one."
     if config.cv.leave_one_group_out and config.cv.repeats > 1:
         yield "cv.repeats", "with cv.leave_one_group_out every repeat would have the same folds. Set it to 1."
     for name in ("cv.permutations", "cv.baselines", "cv.leave_one_group_out"):

@@ -98,6 +98,7 @@ class Mcmc(Section):
 
     method: str = key("gibbs", "gibbs; any other word means sbs, backward selection.")
     n_iter: int = key(1000, "Sweeps per chain.", ge=1, le=1_000_000)
+    max_iter: int = key(16_000, "The chains go on, up to this many sweeps, until they agree.", ge=1, le=100_000_000)
     n_burn: Count = key(500, "First sweeps, which are discarded.")
     lambda_: Weight = key(0.001, "The coefficients' log prior is −lambda times their sum of squares.", alias="lambda")
     nmin: Count = key(10, "sbs stops at this many features; 0 eliminates none.")

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from gaforge.arrays import Array
-from gaforge.data.categories import category_key
-from gaforge.data.names import require
-from gaforge.errors import InputError, listing
+from gaforge.errors import InputError
+from gaforge.stats.design import Design
 
 
 @dataclass(frozen=True)
@@ -27,6 +26,9 @@ class Dataset:
     feature_annotations: dict[str, list[str]] = field(default_factory=dict)
     source_rows: Array | None = None
     """Each sample's place in its file, if the samples are a selection."""
+    design: Design = field(default_factory=Design)
+    totals: Array | None = None
+    """Of abundances: each sample's, as its file has it."""
     blank: Array | None = None
     """A mask of the samples that hold nothing to predict from, if there are any."""
 
@@ -46,9 +48,6 @@ class Dataset:
         """The classes; for a continuous target, one stratum."""
         return self.codes if self.classes else np.zeros(len(self), np.int64)
 
-    def groups(self, group_by: str) -> Array | None:
-        return self.annotation_codes(group_by, "cv.group_by") if group_by else None
-
     def take(self, rows: Array) -> "Dataset":
         if len(rows) == len(self) and (rows == np.arange(len(self))).all():
             return self
@@ -60,6 +59,8 @@ class Dataset:
             y=self.y[rows],
             annotations={name: [cells[row] for row in chosen] for name, cells in self.annotations.items()},
             source_rows=self.rows[rows],
+            design=self.design.take(rows),
+            totals=None if self.totals is None else self.totals[rows],
             blank=None if self.blank is None else self.blank[rows],
         )
 
@@ -67,18 +68,6 @@ class Dataset:
         """So that the order of a file's samples decides nothing. Shorter ids come first, as smaller numbers do."""
         keys = [(len(sample), sample) for sample in self.samples]
         return self.take(np.array(sorted(range(len(self)), key=keys.__getitem__), dtype=np.int64))
-
-    def annotation_codes(self, name: str, setting: str) -> Array:
-        """A number for each distinct value of an annotation, in sorted order."""
-        titles = list(self.annotations)
-        if not titles:
-            raise InputError(
-                f"{setting}: there is no column '{name}'. Add it to the table or to data.sample_annotations."
-            )
-        cells = self.annotations[titles[require([name], titles, setting, "the sample annotation")[0]]]
-        if lacking := [sample for sample, cell in zip(self.samples, cells, strict=True) if not cell]:
-            raise InputError(f"{setting}: '{name}' is empty for {listing(lacking)}. Fill it in.")
-        return np.unique([category_key(cell) for cell in cells], return_inverse=True)[1]
 
     def refuse_constant_target(self) -> None:
         if np.ptp(self.y) == 0:

@@ -5,9 +5,12 @@ import math
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.data.groups import target_signals
 
 BEYOND_CHANCE = 3.3
 """Standard errors; a one-sided p of 0.0005."""
+FOLLOWS_ORDER = 2.8
+"""Fewer suffice for validating forwards, which cannot flatter."""
 _FEWEST_ROWS = 8
 _FIRST_ROWS = 48
 
@@ -17,10 +20,7 @@ def serial_evidence(y: Array, are_classes: bool) -> float:
     y = y[~np.isnan(y)]
     if len(y) < _FEWEST_ROWS or np.ptp(y) == 0:
         return 0.0
-    if are_classes:
-        signals = (y[:, None] == np.unique(y)[:20]).astype(float)
-    else:
-        signals = np.searchsorted(np.sort(y), y).astype(float)[:, None]
+    signals = target_signals(y, are_classes)
     signals -= signals.mean(axis=0)
     lagged = np.sum(signals[1:] * signals[:-1]) / np.sum(signals**2) + 1 / len(y)
     position = np.linspace(-1, 1, len(y))
@@ -66,7 +66,30 @@ def number_copies(X: Array, y: Array) -> list[int]:
     first = first[:: 1 + len(first) // 12]
     steps = np.diff(X[first], axis=0)
     monotone = ~(steps < 0).any(axis=0) ^ ~(steps > 0).any(axis=0)
-    return [column for column in np.flatnonzero(monotone).tolist() if _converts(X[known, column], y[known])]
+    return [
+        column
+        for column in np.flatnonzero(monotone).tolist()
+        if _converts(X[known, column], y[known]) or bins(X[known, column], y[known])
+    ]
+
+
+def bins(values: Array, y: Array) -> bool:
+    """Whether a few values cut a continuous target at thresholds, as `low` cuts a birth weight.
+
+    A strong predictor also separates the targets, but leaves a gap between them. A threshold falls where they are dense.
+    """
+    order = np.argsort(y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
+    order = order[~np.isnan(values[order])]
+    cuts = np.flatnonzero(np.diff(values[order]))
+    if len(order) < 30 or not 0 < len(cuts) == len(np.unique(values[order])) - 1 < 10:
+        return False
+    if cuts[0] < 4 or cuts[-1] > len(order) - 6:
+        return False
+    ordered = y[order]
+    usual = np.sort(ordered[7:] - ordered[:-7])[(len(ordered) - 7) // 2]
+    return bool(
+        (ordered[cuts + 1] > ordered[cuts]).all() and np.mean(ordered[cuts + 4] - ordered[cuts - 3]) <= 2 * usual
+    )
 
 
 def _converts(values: Array, y: Array) -> bool:

@@ -15,7 +15,7 @@ from gaforge.arrays import Array
 from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
-from gaforge.io.frames import GROUPS, later_frame, read_frame, sample_ids
+from gaforge.io.frames import later_frame, read_frame, sample_ids
 from gaforge.protocol import Model
 from gaforge.stats.metrics import Prediction
 
@@ -41,7 +41,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
         tags.input_tags.allow_nan = True
         return tags
 
-    def _config(self, groups: Any = None, further: dict[str, Any] | None = None) -> Config:
+    def _config(self, further: dict[str, Any] | None = None) -> Config:
         if unused := [key for key in self.settings or () if _NOT_FOR_ESTIMATORS.match(key)]:
             raise InputError(
                 f"settings: {', '.join(unused)} is about files or validation, which an estimator leaves to you."
@@ -53,7 +53,6 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
                 seed if isinstance(seed, int | np.integer) else check_random_state(seed).randint(2**31 - 1)
             ),
             "general.thread_number": effective_n_jobs(self.n_jobs),
-            "cv.group_by": None if groups is None else GROUPS,
         } | (further or {})
         return make_config(
             keys | {key: getattr(self, name) for name, key in self._keys.items()} | (self.settings or {})

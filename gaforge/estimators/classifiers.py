@@ -48,7 +48,7 @@ class PartitionClassifier(Classifier):
 
         from gaforge.partition import task
 
-        config = self._config(groups)
+        config = self._config()
         train = self._training_data(X, y, True, config, groups)
         fitted = task.fit(train, config, Context.of(config))
         self._keep(fitted.model, train)
@@ -95,7 +95,7 @@ class ReSCClassifier(Classifier):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         from gaforge.resc import task
 
-        config = self._config(groups)
+        config = self._config()
         train = self._training_data(X, y, True, config, groups)
         task.check_size(train)
         self._keep(task.FittedResampling(train, config, Context.of(config)).models["best"], train)

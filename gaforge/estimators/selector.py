@@ -62,7 +62,7 @@ class GeneticSelector(SelectorMixin, Wrapper):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         from gaforge.select.api import run_selection
 
-        config = self._config(groups)
+        config = self._config()
         train = self._training_data(X, y, self.estimator is not None and is_classifier(self.estimator), config, groups)
         self.result_ = run_selection(train, config, self.estimator)
         self.support_ = np.isin(np.arange(len(train.features)), self.result_.selected)

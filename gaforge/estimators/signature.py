@@ -44,7 +44,7 @@ class _Signature(Wrapper):
         from gaforge.signature import task
         from gaforge.signature.formula import formulas
 
-        config = self._config(groups, {"general.fit": self.metric or self._usual_metric})
+        config = self._config({"general.fit": self.metric or self._usual_metric})
         train = self._training_data(X, y, classify, config, groups).in_id_order()
         config = config.for_values(self.reading_.has_negatives, self.reading_.missing)
         if config.continuous_signature == classify:

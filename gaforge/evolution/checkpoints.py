@@ -1,6 +1,7 @@
 """What a killed run needs in order to go on: finished jobs and the last generation. Plain data, never pickles."""
 
 import dataclasses
+import hashlib
 import json
 import logging
 import re
@@ -24,6 +25,8 @@ _KINDS = ("fingerprint", "fold_", "search")
 class Checkpoints:
     folder: Path
     start_anew: bool = False
+    finished: str | None = None
+    """The digest of the finished run that --resume is about to replace."""
 
     def files(self, suffix: str = ".npz") -> list[Path]:
         return [path for path in self.folder.glob(f"*{suffix}") if path.stem.startswith(_KINDS)]
@@ -37,6 +40,10 @@ class Checkpoints:
         if self.start_anew:
             self.forget()
         stored = self.load("fingerprint")
+        if stored is None and self.finished not in (None, digest_of(fingerprint)):
+            raise InputError(
+                "The folder holds a finished run of other data or parameters. Replace it with --force, or choose another -o."
+            )
         if stored is None:
             self.save("fingerprint", fingerprint)
         elif changed := [name for name in fingerprint | stored[0] if fingerprint.get(name) != stored[0].get(name)]:
@@ -64,6 +71,10 @@ class Checkpoints:
 
     def _path(self, name: str) -> Path:
         return self.folder / (re.sub(r"\W", "_", name) + ".npz")
+
+
+def digest_of(fingerprint: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(fingerprint, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def flattened(state: Any, prefix: str = "state") -> dict[str, Any]:

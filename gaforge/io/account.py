@@ -63,6 +63,7 @@ def as_plain(reading: Reading, data: Dataset) -> dict[str, Any]:
         "divided_by_totals": reading.normalize,
         "rank": reading.rank,
         "group_by": reading.group_by,
+        "groups": _group_count(data),
         "order_by": reading.order_by,
         "reasons": {
             topic: {"reason": reason, "flag": _FLAGS[topic]} for topic, reason in sorted(reading.reasons.items())
@@ -97,7 +98,11 @@ def findings(reading: Reading, data: Dataset) -> list[Finding]:
     found += [Finding("set aside", names, aside.reason, _flag_for(aside)) for names, aside in _by_reason(reading, 20)]
     if reading.omics:
         found += [about("kind", _kind(reading)), about("rank", reading.rank or "none")]
-    return [*found, about("group_by", reading.group_by or "none", "groups")]
+    return [
+        *found,
+        about("group_by", _groups(data), "groups"),
+        about("order_by", reading.order_by or "none", "time order"),
+    ]
 
 
 def findings_text(found: list[Finding], omics: bool) -> str:
@@ -108,6 +113,15 @@ def findings_text(found: list[Finding], omics: bool) -> str:
         why = f" ({reason})" if reason else ""
         lines.append(f"{topic:<12} {value}{why}{f'  [{flag}]' if flag else ''}")
     return printable("\n".join(lines)) + "\n"
+
+
+def _group_count(data: Dataset) -> int | None:
+    return None if data.design.groups is None else len(np.unique(data.design.groups))
+
+
+def _groups(data: Dataset) -> str:
+    count = _group_count(data)
+    return "none" if count is None else f"{count:,}"
 
 
 def _kind(reading: Reading) -> str:
@@ -142,6 +156,17 @@ def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
     if reading.affixes:
         lines.append(f"Read as numbers without their unit: {listing(reading.affixes)}.")
     for names, aside in _by_reason(reading, 6):
+        if aside.role == "group":
+            continue
         undo = "; --use makes it a feature" if _flag_for(aside) == "--use" else ""
         lines.append(f"Set aside: {names} ({aside.reason}{undo}).")
+    if data.design.groups is not None:
+        lines.append(
+            f"Rows stay together in {_groups(data)} groups ({reading.reasons['group_by']}); --group-by none turns that off."
+        )
+    if reading.order_by:
+        lines.append(
+            f"Time order: '{reading.order_by}' ({reading.reasons['order_by']}). Every split trains on the past and "
+            "tests on what follows; --order-by none turns that off."
+        )
     return lines

@@ -23,6 +23,7 @@ class Features:
     X: Array
     names: list[str]
     levels: dict[str, list[str]] = field(default_factory=dict)
+    totals: Array | None = None
     blank: Array | None = None
     """A mask of the samples that hold nothing at all."""
 
@@ -34,7 +35,8 @@ def training_features(sheet: Sheet, reading: Reading, places: list[int]) -> Feat
     if reading.rank and reading.rank != "all":
         tree = taxonomy.tree_of(names, sheet.lineages)
         features = Features(*tree.at_rank(features.X, names, reading.rank, reading.parents))
-    features.blank = blank_rows(features.X, reading.normalize)
+    features.totals = units.totals(features.X) if reading.is_abundance else None
+    features.blank = blank_rows(features.X, reading, reading.normalize)
     if reading.normalize:
         features.X = units.to_fractions(features.X, sheet.name)
     if reading.is_abundance or reading.normalize:
@@ -47,9 +49,11 @@ def training_features(sheet: Sheet, reading: Reading, places: list[int]) -> Feat
     return features
 
 
-def blank_rows(X: Array, of_reads: bool) -> Array | None:
+def blank_rows(X: Array, reading: Reading, of_reads: bool) -> Array | None:
     if of_reads:
         return units.totals(X) == 0
+    if reading.omics and reading.missing == "median":  # every gap is to be filled
+        return None
     if X.shape[1] < 2 or not (blank := np.isnan(X[:, 0])).any():
         return None
     blank[blank] = np.isnan(X[blank]).all(axis=1)

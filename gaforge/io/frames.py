@@ -17,17 +17,16 @@ from gaforge.data.names import refuse_duplicates
 from gaforge.errors import InputError
 from gaforge.io import columns, layouts
 from gaforge.io.features import training_features
+from gaforge.io.grouping import Grouping, cell_codes
+from gaforge.io.later_features import later_features, lenient
 from gaforge.io.profiles import read_profiles
 from gaforge.io.raw import RawTable, Source
 from gaforge.io.reading import Reading
-from gaforge.io.replay import later_features
 from gaforge.io.roles import Roles
 from gaforge.io.sheet import Sheet
+from gaforge.stats.design import Design
 
 log = logging.getLogger(__name__)
-
-GROUPS = "groups"
-"""The annotation that holds a caller's groups."""
 
 
 @dataclass
@@ -95,19 +94,17 @@ def read_frame(
     reading.columns = [table.header[column] for column in roles.features]
     features = training_features(sheet, reading, roles.features)
     data = Dataset(features.X, features.names, _row_numbers(len(target)), target, classes, levels=features.levels)
-    if groups is not None:
-        if len(groups) != len(data):
-            raise InputError(f"y and groups need one value for each of the {len(data)} rows of X.")
-        data = replace(data, annotations={GROUPS: [str(group) for group in groups]})
-    return data, reading
+    if groups is not None and len(groups) != len(data):
+        raise InputError(f"y and groups need one value for each of the {len(data)} rows of X.")
+    grouping = Grouping(len(data), None if groups is None else cell_codes([str(group) for group in groups]))
+    grouping.join_duplicates(data.X)
+    return replace(data, design=Design(grouping.codes)), reading
 
 
 def later_frame(X: Any, names: list[str], reading: Reading, settings: Data) -> Dataset:
     """In a cross-validation a rare category or an empty column is no mistake, so neither is refused."""
     text = [*reading.levels, *reading.dates]
-    lenient = settings.model_copy(update={"unknown_categories": "allow", "empty_columns": "impute"})
-    lenient.units = lenient.units or (None if reading.is_abundance else "same")
-    features = later_features(_sheet(X, names, text), reading, lenient)
+    features = later_features(_sheet(X, names, text), reading, lenient(settings, reading))
     rows = len(features.X)
     return Dataset(features.X, features.names, _row_numbers(rows), np.full(rows, np.nan), levels=features.levels)
 

@@ -25,13 +25,7 @@ _STATE_THEM = "state them with --units fractions, percentages or counts, or with
 
 def profile_features(sheet: Sheet, titles: list[str], reading: Reading, settings: Data) -> Features:
     """`titles` is the header in the training table's spelling, with "" for the columns that are barred."""
-    places = _counted_columns(sheet, titles, reading)
-    names = [titles[column] for column in places]
-    if not places:
-        refuse_absent(reading.features, reading, settings, sheet.name)
-    all_count = reading.normalize or reading.rank not in (None, "all")
-    table = cell_values(sheet, reading, places, names, None if all_count else set(reading.features))
-    table = _at_training_rank(table, sheet, reading)
+    table = ranked_table(sheet, titles, reading, set(reading.features))
     known = list(dict.fromkeys([*reading.features, *reading.shares]))
     match = match_names(known, table.names)
     found = np.array(match.places[: len(reading.features)], dtype=np.int64)
@@ -40,10 +34,18 @@ def profile_features(sheet: Sheet, titles: list[str], reading: Reading, settings
     present = [name for name, place in zip(known, match.places, strict=True) if place >= 0]
     is_whole = _is_whole(present, len(table.names), reading, settings)
     needed = np.where(found >= 0, table.X[:, found], 0.0)
-    blank = blank_rows(table.X, reading.normalize and is_whole)
+    blank = blank_rows(table.X, reading, reading.normalize and is_whole)
     return Features(
         _in_training_units(needed, table.X, is_whole, reading, settings, sheet.name), reading.features, blank=blank
     )
+
+
+def ranked_table(sheet: Sheet, titles: list[str], reading: Reading, needed: set[str]) -> Features:
+    """All that counts in a sample's total, at the training table's rank."""
+    places = _counted_columns(sheet, titles, reading)
+    names = [titles[column] for column in places]
+    all_count = reading.normalize or reading.rank not in (None, "all")
+    return _at_training_rank(cell_values(sheet, reading, places, names, None if all_count else needed), sheet, reading)
 
 
 def refuse_absent(absent: list[str], reading: Reading, settings: Data, source: str) -> None:
@@ -114,7 +116,7 @@ def _is_whole(present: list[str], width: int, reading: Reading, settings: Data) 
     if not reading.shares:
         return width >= reading.n_features or (2 * width >= reading.n_features and width > len(reading.features))
     covered = sum(reading.shares.get(name, 0.0) for name in present)
-    if width <= len(reading.features):
+    if width <= len(reading.features) and 2 * width < reading.n_features:  # cut down to the model's
         return covered >= 0.999
     return covered >= _WHOLE_FROM or settings.absent_features == "zero"
 

@@ -40,6 +40,8 @@ class Reading(Stored):
     classes: list[str] | None = None
     set_aside: list[Aside] = []
     group_by: str | None = None
+    group_columns: list[str] = []
+    """All that gave groups; `group_by` is the first."""
     order_by: str | None = None
 
     columns: list[str] = []

@@ -2,10 +2,11 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from gaforge.arrays import Array, in_columns
+from gaforge.arrays import Array, in_columns, take
 from gaforge.config.common import Data
 from gaforge.data import units
 from gaforge.data.dataset import Dataset
@@ -14,8 +15,9 @@ from gaforge.data.matching import match_names
 from gaforge.data.names import default_target, positions, refuse_duplicates, require
 from gaforge.errors import InputError, listing
 from gaforge.io import ids, layouts, outcomes
-from gaforge.io.features import Features, cell_values, say_what_is_imputed, without_blank
-from gaforge.io.later_profiles import profile_features, refuse_absent
+from gaforge.io.features import without_blank
+from gaforge.io.grouping import later_design
+from gaforge.io.later_features import later_features, lenient, usable_features
 from gaforge.io.layouts import Layout
 from gaforge.io.metadata import Metadata, label_column
 from gaforge.io.outcomes import Labels
@@ -27,61 +29,78 @@ from gaforge.io.sheet import Sheet, make_sheet, names_column
 log = logging.getLogger(__name__)
 
 
-def load_later(path: str, labels_path: str | None, reading: Reading, settings: Data) -> Dataset:
-    """The features that `reading` needs. `labels_path` is "" for the table's own target, and None for no target."""
-    _refuse_contradicting(settings, reading)
+class LaterTable:
+    """`labels_path` is a label file, "" for the table's own target, or None for no target."""
+
+    def __init__(self, path: str, labels_path: str | None, reading: Reading, settings: Data) -> None:
+        _refuse_contradicting(settings, reading)
+        self.reading = reading
+        self.settings = settings
+        self.sheet = sheet = _open(path, reading, settings)
+        label_file = Metadata.read(labels_path) if labels_path else None
+        self.id_column = _id_column(sheet, reading, settings, label_file)
+        # Without ids a row's place is its only key, so an empty row keeps its place.
+        if (self.id_column is not None or reading.omics) and not sheet.table.turned:
+            sheet.table = sheet.table.without_rows(sheet.table.vacant_rows())
+        self.samples = outcomes.SampleIds(self.id_column, "").of(sheet)
+        if label_file:
+            refuse_duplicates(self.samples, "sample ids", sheet.name)
+        self.labels = None if labels_path is None else _labels(sheet, reading, settings, label_file, self.samples)
+        self.y = _target(self.labels, reading, self.samples, settings, sheet)
+
+    def dataset(self, features: Sequence[str] | None = None, group_by: str = "") -> Dataset:
+        """With those of the reading's features, or all."""
+        return self._dataset(
+            self.reading if features is None else self.reading.narrowed(features), self.settings, group_by
+        )
+
+    def usable_part(self, group_by: str = "") -> Dataset:
+        """Before a search, when nobody knows which features its models will need: with those that can be read."""
+        usable = usable_features(self.sheet, self.reading, self.settings, self.id_column)
+        return self._dataset(
+            self.reading.narrowed(usable or self.reading.features), lenient(self.settings, self.reading), group_by
+        )
+
+    def _dataset(self, reading: Reading, settings: Data, group_by: str) -> Dataset:
+        features = later_features(self.sheet, reading, settings, self.id_column)
+        data = Dataset(
+            features.X, features.names, self.samples, self.y, reading.classes, reading.target, features.levels
+        )
+        if self.labels is not None:
+            annotations = self._annotations(group_by)
+            design = later_design(reading, annotations, self.samples, self._all_numbers(), group_by)
+            data = replace(data, annotations=annotations, design=design)
+        return without_blank(data, features.blank, self.sheet.name)
+
+    def _annotations(self, group_by: str) -> dict[str, list[str]]:
+        """The columns that may tell subjects or times."""
+        table, reading = self.sheet.table, self.reading
+        wanted = positions([*filter(None, [*reading.group_columns, reading.order_by, group_by])], table.header)
+        features = set(reading.columns or reading.features)
+        named = [column for column, title in enumerate(table.header) if title not in features and ids.may_be_id(title)]
+        found = {table.header[column]: table.text(column) for column in (*wanted, *named) if column >= 0}
+        if self.settings.sample_annotations:
+            file = Metadata.read(self.settings.sample_annotations)
+            found |= file.columns_for(self.samples, "sample") if file.overlap(self.samples) else {}
+        return found | (self.labels.annotations if self.labels else {})
+
+    def _all_numbers(self) -> Array:
+        """A model's few features may be equal in rows that are no duplicates."""
+        table, features = self.sheet.table, set(self.reading.columns or self.reading.features)
+        return take(table.values, [column for column, title in enumerate(table.header) if title in features], 1)
+
+
+def _open(path: str, reading: Reading, settings: Data) -> Sheet:
     marks = [*reading.missing_marks, *settings.missing_marks]
     table = read_table(path, settings.model_copy(update={"missing_marks": marks}), reading.sheet)
-    label_file = Metadata.read(labels_path) if labels_path else None
-    sheet = _sheet(table, reading, settings)
-    source = table.source
+    source, sheet = table.source, _sheet(table, reading, settings)
+    if source.sheet and not settings.sheet:
+        log.info(f"{table.name}: sheet '{source.sheet}' is read; --sheet changes that.")
     expects_commas = (reading.decimal_comma or not reading.has_decimals) and not source.format.startswith("comma")
     if source.with_other_mark and (source.doubt or expects_commas):
         other = _sheet(source.with_other_mark(), reading, settings)
-        sheet = min(sheet, other, key=lambda sheet: _distance(sheet, reading))
-    if source.sheet and not settings.sheet:
-        log.info(f"{table.name}: sheet '{source.sheet}' is read; --sheet changes that.")
-
-    id_column = _id_column(sheet, reading, settings, label_file)
-    # Without ids a row's place is its only key, so an empty row keeps its place.
-    if (id_column is not None or reading.omics) and not sheet.table.turned:
-        sheet.table = sheet.table.without_rows(sheet.table.vacant_rows())
-    samples = outcomes.SampleIds(id_column, "").of(sheet)
-    if label_file:
-        refuse_duplicates(samples, "sample ids", sheet.name)
-    features = later_features(sheet, reading, settings, id_column)
-    labels = None if labels_path is None else _labels(sheet, reading, settings, label_file, samples)
-    y = _target(labels, reading, samples, settings, sheet)
-    data = Dataset(features.X, features.names, samples, y, reading.classes, reading.target, features.levels)
-    return without_blank(data, features.blank, sheet.name)
-
-
-def later_features(sheet: Sheet, reading: Reading, settings: Data, id_column: int | None = None) -> Features:
-    table = sheet.table
-    barred = {id_column, 0 if sheet.has_header_ids else None, *positions(settings.ignore, table.header)}
-    titles = ["" if column in barred else title for column, title in enumerate(table.header)]
-    known = list(dict.fromkeys([*(reading.columns or reading.features), *(aside.name for aside in reading.set_aside)]))
-    match = match_names(known, titles)
-    if match.changed:
-        log.info(f"{sheet.name}: {match.remark('names')}")
-    for name, column in zip(known, match.places, strict=True):
-        if column >= 0:
-            titles[column] = name
-    if reading.omics:
-        features = profile_features(sheet, titles, reading, settings)
-    else:
-        column_of = {title: column for column, title in enumerate(titles)}
-        refuse_absent([name for name in reading.features if name not in column_of], reading, settings, sheet.name)
-        features = cell_values(sheet, reading, [column_of[name] for name in reading.features], reading.features, None)
-        given = [column_of[name] for name in reading.columns or reading.features if name in column_of]
-        if len(given) > 1 or not table.turned:
-            filled = in_columns((~np.isnan(table.values[:, given]) | table.words[:, given]).T)
-            features.blank = ~filled if len(given) > 1 else np.isin(np.arange(len(table)), table.vacant_rows())
-    _refuse_far_off_columns(features, reading, settings, sheet.name)
-    _refuse_unknown_categories(features, reading, settings, sheet.name)
-    _refuse_empty_columns(features, reading, settings, sheet.name)
-    say_what_is_imputed(features, reading)
-    return features
+        return min(sheet, other, key=lambda sheet: _distance(sheet, reading))
+    return sheet
 
 
 def _refuse_contradicting(settings: Data, reading: Reading) -> None:
@@ -177,40 +196,3 @@ def _target(labels: Labels | None, reading: Reading, samples: list[str], setting
             f"{labels.source} has the label {listing(sorted(strange))}; the model knows {listing(reading.classes)}. Use those."
         )
     return y
-
-
-def _remedy(flag: str, value: str) -> str:
-    return f"pass --{flag} {value} (in a run: --set data.{flag.replace('-', '_')}={value})"
-
-
-def _refuse_unknown_categories(features: Features, reading: Reading, settings: Data, source: str) -> None:
-    for name, levels in features.levels.items() if settings.unknown_categories == "refuse" else ():
-        known: Sequence[str] = reading.levels[name]
-        if unknown := [f"'{level}'" for level in levels[len(known) :]]:
-            raise InputError(
-                f"{source}: column '{name}' has {listing(unknown)}, which the training table did not have; it had "
-                f"{listing(known)}. Use those spellings or, to go on, {_remedy('unknown-categories', 'allow')}."
-            )
-
-
-def _refuse_far_off_columns(features: Features, reading: Reading, settings: Data, source: str) -> None:
-    if settings.units or reading.is_abundance or reading.normalize:
-        return
-    names = [features.names[place] for place in units.far_off_columns(features.X, reading.typical)]
-    names = [name for name in names if name not in reading.levels]
-    if 10 * len(names) >= len(features.names):
-        raise InputError(
-            f"{source}: the values of {listing(names)} are over 50 times off those of the training table. "
-            f"Convert them or, if the units are the same, {_remedy('units', 'same')}."
-        )
-
-
-def _refuse_empty_columns(features: Features, reading: Reading, settings: Data, source: str) -> None:
-    empty = [features.names[place] for place in np.flatnonzero(np.isnan(features.X).all(axis=0))]
-    # Among many intensities, some are undetected in every sample of a small batch.
-    undetected = reading.missing == "low" and len(features.X) < 10 and 2 * len(empty) < len(features.names)
-    if empty and settings.empty_columns == "refuse" and not undetected:
-        raise InputError(
-            f"{source}: the model needs {listing(empty)}, where every cell is empty. Fill them in or, to go on "
-            f"with imputed values, {_remedy('empty-columns', 'impute')}."
-        )

@@ -8,7 +8,7 @@ import numpy as np
 from gaforge.arrays import Array, take
 from gaforge.config.common import Data
 from gaforge.data import relations
-from gaforge.data.categories import encode_levels
+from gaforge.data.categories import encode_levels, level_codes
 from gaforge.data.dates import DateOrder, names_a_date
 from gaforge.data.names import positions, require
 from gaforge.errors import InputError
@@ -25,6 +25,7 @@ class Roles:
 
     table: RawTable
     settings: Data
+    order_by: str = ""
     aside: list[Aside] = field(default_factory=list)
     taken: dict[int, Role | None] = field(default_factory=dict)
     """The columns that are no features; None for the target and the sample ids."""
@@ -59,9 +60,32 @@ class Roles:
             if column >= 0:
                 self.set_aside(column, role, reason)
 
-    def annotations(self) -> dict[str, list[str]]:
-        chosen = (column for column, role in self.taken.items() if role in _ANNOTATING_ROLES)
-        return {self.table.header[column]: self.table.text(column) for column in chosen}
+    def make_group(self, title: str, reason: str) -> None:
+        """Whatever role the column had, if the table has it."""
+        if title in self.table.header:
+            self.taken.pop(column := self.table.header.index(title), None)
+            self.aside[:] = [aside for aside in self.aside if aside.name != title]
+            self.set_aside(column, "group", reason)
+
+    def annotations(self, with_ids: bool = False) -> dict[str, list[str]]:
+        """With `with_ids`, also the columns that may tell subjects or times whatever their role."""
+        header = self.table.header
+        chosen = [column for column, role in self.taken.items() if role in _ANNOTATING_ROLES]
+        if with_ids:
+            chosen += [column for column, role in self.taken.items() if role in ("id", None) and column != self.target]
+            chosen += [column for column in self.used if header[column] in self.dates]
+            chosen += [column for column in positions([self.order_by], header) if self.order_by and column >= 0]
+        return {header[column]: self.table.text(column) for column in chosen}
+
+    def feature_cells(self) -> Array:
+        """The features' numbers, with codes for text."""
+        features = self.features
+        X = take(self.table.values, features, 1)
+        texts = {place: column for place, column in enumerate(features) if column in self.wordy} if self.wordy else {}
+        X = X.copy() if texts else X
+        for place, column in texts.items():
+            X[:, place] = encode_levels(self.table.text(column))[0]
+        return X
 
     def find_dates(self) -> None:
         table = self.table
@@ -126,10 +150,11 @@ class Roles:
         span = range(numeric[0], numeric[-1] + 1) if numeric else range(0)
         found = [span[place] for place in find(take(table.values, span, 1), y)] if numeric else []
         found = [column for column in found if column in is_open - self.wordy]
-        for column in sorted(is_open & self.wordy) if are_classes else ():
+        for column in sorted(is_open & self.wordy):
             if table.header[column] in self.levels:
-                codes = np.unique(np.array(table.text(column)), return_inverse=True)[1].astype(float)
-                found += [column] if relations.recodes(codes, y, finer=True) else []
+                codes = np.nan_to_num(level_codes(table.text(column), self.levels[table.header[column]]), nan=-1)
+                if relations.recodes(codes, y, finer=True) if are_classes else relations.bins(codes, y):
+                    found.append(column)
         # A lone predictor that gives the target exactly is a formula being checked, and hides nothing.
         if are_classes or len(found) < len(self.features):
             for column in found:

@@ -12,6 +12,7 @@ from gaforge.data.names import TARGET_NAMES, default_target, positions, refuse_d
 from gaforge.errors import InputError, listing
 from gaforge.io import ids, layouts, outcomes
 from gaforge.io.features import training_features, without_blank
+from gaforge.io.grouping import is_off, read_design
 from gaforge.io.layouts import Layout
 from gaforge.io.metadata import Metadata, label_column
 from gaforge.io.outcomes import Labels, SampleIds
@@ -56,7 +57,7 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
     orientation = _orientation(files, settings, omics is not False)
     sheet = make_sheet(files.layout, orientation.features_in_rows, settings.ignore)
     _drop_ignored_samples(sheet, settings)
-    roles = Roles(sheet.table, settings)
+    roles = Roles(sheet.table, settings, config.cv.order_by)
     _apply_settings(roles, sheet, config, files.labels is not None, kind == "any")
     identity = _find_ids(roles, sheet, files.labels)
     samples = identity.of(sheet)
@@ -91,7 +92,6 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
         id="" if identity.column is None or sheet.has_header_ids else sheet.table.header[identity.column],
         target=labels.name if labels else "",
         classes=classes,
-        group_by=config.cv.group_by or None,
         reasons={
             "orientation": orientation.reason,
             "id": identity.reason,
@@ -100,14 +100,25 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
     )
     if omics:
         read_profiles(reading, sheet, roles, y, config)
+    design = read_design(reading, roles, annotations, samples, y, config)
     _record_roles(reading, roles, sheet)
 
     features = training_features(sheet, reading, roles.features)
-    data = Dataset(features.X, features.names, samples, y, classes, reading.target, features.levels)
+    data = Dataset(
+        features.X,
+        features.names,
+        samples,
+        y,
+        classes,
+        reading.target,
+        features.levels,
+        design=design,
+        totals=features.totals,
+    )
     data = without_blank(data, features.blank, sheet.name)
     feature_annotations = outcomes.metadata_columns(settings.feature_annotations, features.names, "feature")
     return replace(
-        data, annotations=roles.annotations() | annotations, feature_annotations=feature_annotations
+        data, annotations=roles.annotations(with_ids=True) | annotations, feature_annotations=feature_annotations
     ), reading
 
 
@@ -163,7 +174,10 @@ def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: 
         roles.target = _target_column(roles, sheet, target_is_optional)
         if roles.target is not None:
             roles.taken[roles.target] = None
-    roles.set_aside_named([config.cv.group_by] if config.cv.group_by else [], "group", "--group-by names it")
+    if config.cv.group_by and not is_off(config.cv.group_by):
+        roles.set_aside_named([config.cv.group_by], "group", "--group-by names it")
+    if config.cv.order_by and not is_off(config.cv.order_by) and positions([config.cv.order_by], settings.use)[0] < 0:
+        roles.set_aside_named([config.cv.order_by], "date", "--order-by names it")
     roles.set_aside_named(
         [config.cv.stratify_by] if config.cv.stratify_by else [], "annotation", "cv.stratify_by names it"
     )

@@ -8,6 +8,7 @@ from gaforge.config.tabular import Partition
 from gaforge.evolution.selection import highest
 from gaforge.parallel import map_slices
 from gaforge.partition.cells import Partitions, Rows
+from gaforge.stats.design import Design, periods
 from gaforge.stats.splits import stratified_folds
 
 _ROWS_PER_CENTROID = 1.0
@@ -49,10 +50,23 @@ def _auc(scores: Array, positives: Array, negatives: Array) -> float:
 
 
 class Fitness:
-    def __init__(self, X: Array, y: Array, class_weights: Array, settings: Partition, rng: Generator) -> None:
+    def __init__(
+        self,
+        X: Array,
+        y: Array,
+        class_weights: Array,
+        settings: Partition,
+        rng: Generator,
+        design: Design | None = None,
+    ) -> None:
         self.rows, self.class_weights, self.settings = Rows(X), class_weights, settings
         self.folds = max(settings.fitness_folds, 1)
-        self.kinds = stratified_folds(y, self.folds, rng) * len(class_weights) + y
+        folds = stratified_folds(y, self.folds, rng)
+        if design and design.times is not None:  # each period is judged by the others
+            folds = periods(design.times, design.groups, np.linspace(0, 1, self.folds + 1)[1:-1])
+        elif design and design.groups is not None and self.folds > 1:
+            folds = design.inner_folds(y, self.folds, rng).labels
+        self.kinds = folds * len(class_weights) + y
         totals = np.bincount(y, minlength=len(class_weights)) * class_weights
         self.prior = totals / totals.sum()
         self.penalty = _ROWS_PER_CENTROID / len(y) if settings.centroid_penalty is None else settings.centroid_penalty

@@ -14,15 +14,24 @@ from gaforge.partition.cells import Partitions
 from gaforge.partition.fitness import Fitness
 from gaforge.partition.operators import Breeder
 from gaforge.partition.refinement import Recipe, Refiner
+from gaforge.stats.design import Design
 from gaforge.stats.metrics import midranks
 
 
 class Workshop:
     """All that makes and measures partitions of one set of rows."""
 
-    def __init__(self, X: Array, y: Array, class_weights: Array, settings: Partition, rng: Generator) -> None:
+    def __init__(
+        self,
+        X: Array,
+        y: Array,
+        class_weights: Array,
+        settings: Partition,
+        rng: Generator,
+        design: Design | None = None,
+    ) -> None:
         most = max(settings.min_centroids, min(settings.max_centroids, len(y) // settings.min_cell_rows))
-        self.fitness = Fitness(X, y, class_weights, settings, rng)
+        self.fitness = Fitness(X, y, class_weights, settings, rng, design)
         self.breeder, self.refiner = Breeder(X, y, settings, most), Refiner(X, y, class_weights)
 
     def refined(self, partitions: Partitions, recipe: Recipe, rng: Generator, threads: int = 1) -> Partitions:

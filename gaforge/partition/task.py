@@ -71,9 +71,9 @@ def fit(train: Dataset, config: Config, context: Context) -> "FittedPartition":
 class FittedPartition(Fitted):
     def __init__(self, train: Dataset, encoder: Encoder, config: Config, context: Context) -> None:
         self.train, X, class_weights = train, encoder.transform(train), _class_weights(train, config)
-        recipe, most = tune(X, train.codes, train.groups(config.cv.group_by), class_weights, config.partition, context)
+        recipe, most = tune(X, train.codes, train.design, class_weights, config.partition, context)
         settings = config.partition.model_copy(update={"max_centroids": most})
-        workshop = Workshop(X, train.codes, class_weights, settings, context.rng("fitness folds"))
+        workshop = Workshop(X, train.codes, class_weights, settings, context.rng("fitness folds"), train.design)
         search = PartitionSearch(workshop, recipe, settings, context.threads)
         self.evolved = evolve(search, Stopping(settings.generations, settings.patience or None), context)
         self.X, self.fitness, population = X, workshop.fitness, self.evolved.state.population

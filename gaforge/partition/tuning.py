@@ -16,7 +16,7 @@ from gaforge.partition.cells import DISTANCES, EUCLIDEAN, MANHATTAN, Rows
 from gaforge.partition.fitness import cell_probabilities, quality
 from gaforge.partition.refinement import Recipe
 from gaforge.partition.search import Workshop
-from gaforge.stats.splits import make_folds
+from gaforge.stats.design import Design
 
 _ANCHORS = (0.005, 0.1)
 _WEIGHT_DECAY = 3.0
@@ -28,7 +28,7 @@ _ROWS_PER_CENTROID = 0.25
 
 
 def tune(
-    X: Array, y: Array, groups: Array | None, class_weights: Array, settings: Partition, context: Context
+    X: Array, y: Array, design: Design, class_weights: Array, settings: Partition, context: Context
 ) -> tuple[Recipe, int]:
     """The recipe, and the most centroids that the search may use."""
     distances = (MANHATTAN, EUCLIDEAN) if settings.distance == "auto" else (DISTANCES.index(settings.distance),)
@@ -38,16 +38,22 @@ def tune(
         return recipes[0], settings.max_centroids
     rows = np.sort(context.rng("tuning rows").permutation(len(y))[:_MOST_ROWS])
     X, y = X[rows], y[rows]
-    groups = groups[rows] if groups is not None and len(np.unique(groups[rows])) >= _FOLDS else None
-    sizes = _sizes(len(np.unique(y)), len(y) * (_FOLDS - 1) // _FOLDS - 1, settings)
+    design = design.take(rows)
+    sizes = _sizes(
+        len(np.unique(y)), len(y) * (_FOLDS - 1) // _FOLDS - 1 if design.times is None else len(y) // 2 - 1, settings
+    )
 
     def try_fold(trial: int) -> Array:
         rng = context.rng("tuning", trial)
-        held = make_folds(y, groups, _FOLDS, context.rng("tuning folds", trial // _FOLDS)) == trial % _FOLDS
+        splits = design.inner_folds(y, _FOLDS, context.rng("tuning folds", trial // _FOLDS)).splits()
+        training, held = splits[trial % _FOLDS % len(splits)]
         found = np.zeros((len(recipes), len(sizes)))
-        if not held.any() or (~held).sum() // settings.min_cell_rows < sizes.max():
+        if len(training) // settings.min_cell_rows < sizes.max():
             return found
-        workshop, unseen = Workshop(X[~held], y[~held], class_weights, settings, rng), Rows(X[held])
+        workshop, unseen = (
+            Workshop(X[training], y[training], class_weights, settings, rng, design.take(training)),
+            Rows(X[held]),
+        )
         starts, prior = workshop.breeder.generate(sizes, ["class_kmeans"] * len(sizes), rng), workshop.fitness.prior
         for scores, recipe in zip(
             found, itertools.takewhile(lambda _: not context.stop.is_set(), recipes), strict=False

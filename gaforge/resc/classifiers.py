@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from gaforge.arrays import Array
+from gaforge.arrays import Array, in_columns
 from gaforge.config import Config
 from gaforge.config.tabular import Resc
 from gaforge.data.dataset import Dataset
@@ -17,8 +17,8 @@ from gaforge.resc.model import RareClassifier
 from gaforge.resc.network import Network, train, training_draws
 from gaforge.resc.overlap import balanced_size, weighted_set
 from gaforge.resc.pairs import Pairs
+from gaforge.stats.design import Design
 from gaforge.stats.logistic import logistic_fit, sigmoid
-from gaforge.stats.splits import make_folds, most_folds
 
 BASELINES = ("no_resampling", "tuned_threshold", "smote", "balanced_bagging")
 _FOLDS = 5
@@ -33,7 +33,7 @@ class Trainer:
     X: Array
     rare: Array
     rare_class: int
-    groups: Array | None
+    design: Design
     settings: Resc
     context: Context
 
@@ -45,14 +45,14 @@ class Trainer:
             encoder.transform(data),
             data.y == rare_class,
             rare_class,
-            data.groups(config.cv.group_by),
+            data.design,
             config.resc,
             context,
         )
 
     def on_pairs(self, pairs: Pairs, name: str) -> RareClassifier:
         network = self._pair_network(pairs, 0.0, self.context.rng("network", name))
-        return self._calibrated([[network]], network.logits(self.X)[:, None])
+        return self._calibrated([[network]], network.logits(self.X)[:, None], self.rare)
 
     def ensemble(self, purity: Array) -> RareClassifier:
         """Each network has its own Set_N and leaves a fold of rows out. Those rows weigh and calibrate the networks.
@@ -60,32 +60,38 @@ class Trainer:
         Plain pairs give a smooth, cautious boundary. The other kinds see rows paired with themselves, as
         they are at prediction time, and follow the boundary closely. The left-out rows tell which suits the data.
         """
-        groups = self.groups if most_folds(self.rare, self.groups) > 1 else None
-        count = min(_FOLDS, most_folds(self.rare, groups))
+        strata = self.rare.astype(np.int64)
+        count = min(_FOLDS, self.design.most_folds(strata))
         per_kind = count * max(1, round(self.settings.ensemble_size / (len(_KINDS) * count)))
         weights = np.zeros(len(self.X))
         weights[~self.rare] = purity
 
         def member(job: tuple[int, int]) -> tuple[Network, Array]:
             kind, number = job
-            left_out = (
-                make_folds(self.rare, groups, count, self.context.rng("members", number // count)) == number % count
-            )
-            left_out &= np.ptp(self.rare[~left_out] * 1) > 0  # a large group may hold a whole class
+            splits = self.design.inner_folds(strata, count, self.context.rng("members", number // count)).splits()
+            training, held_out = splits[number % count % len(splits)]
+            if np.ptp(strata[training]) == 0:  # a large group may hold a whole class
+                training = np.arange(len(strata))
             rng = self.context.rng("member", *job)
-            minority, majority = (np.flatnonzero(side & ~left_out) for side in (self.rare, ~self.rare))
+            minority, majority = training[self.rare[training]], training[~self.rare[training]]
             set_n = majority[weighted_set(weights[majority], balanced_size(len(minority), len(majority)), rng)]
             self_paired, ratio = _KINDS[kind]
             majority = rng.permutation(majority)[: ratio * len(minority)] if ratio else majority
             network = self._pair_network(Pairs(minority, majority, set_n), self_paired, rng)
-            return network, np.where(left_out, network.logits(self.X), 0.0) * count / per_kind
+            logits = np.full(len(strata), np.nan)
+            logits[held_out] = network.logits(self.X[held_out])
+            return network, logits
 
         members = map_threads(
             member, [(kind, number) for kind in range(len(_KINDS)) for number in range(per_kind)], self.context.threads
         )
         kinds = [members[start : start + per_kind] for start in range(0, len(members), per_kind)]
-        held_out = np.column_stack([sum(logits for _, logits in kind) for kind in kinds])
-        return self._calibrated([[network for network, _ in kind] for kind in kinds], held_out)
+        rows = np.flatnonzero(in_columns(~np.isnan([logits for _, logits in kinds[0]])))
+        held_out = np.column_stack([np.nanmean([logits[rows] for _, logits in kind], axis=0) for kind in kinds])
+        networks = [[network for network, _ in kind] for kind in kinds]
+        if np.ptp(strata[rows]) == 0:  # the later rows of a series hold one class only
+            return self._calibrated(networks[:1], networks[0][0].logits(self.X)[:, None], self.rare)
+        return self._calibrated(networks, held_out, self.rare[rows])
 
     def baselines(self) -> dict[str, RareClassifier]:
         from imblearn.over_sampling import SMOTE
@@ -118,23 +124,23 @@ class Trainer:
         rows = rng.integers(len(X), size=training_draws(len(self.X)))
         return train(X, rows[:, None], rare[rows], rng)
 
-    def _calibrated(self, kinds: list[list[Network]], logits: Array) -> RareClassifier:
+    def _calibrated(self, kinds: list[list[Network]], logits: Array, rare: Array) -> RareClassifier:
         """`logits` has a column per kind. The fit is on rows in their real proportion, so it has the real base rate."""
-        slopes, intercept = logistic_fit(logits, self.rare, _CALIBRATION_RIDGE)
+        slopes, intercept = logistic_fit(logits, rare, _CALIBRATION_RIDGE)
         if slopes.min() < 0 and len(kinds) > 1:
             kept = np.delete(np.arange(len(kinds)), slopes.argmin())
-            return self._calibrated([kinds[place] for place in kept], logits[:, kept])
+            return self._calibrated([kinds[place] for place in kept], logits[:, kept], rare)
         if slopes.min() < 0:  # no signal: predict the base rate, and let the networks only order the rows
             slopes, intercept = (
                 np.array([1e-6]),
-                float(np.log(self.rare.sum() / (~self.rare).sum()) - 1e-6 * logits.mean()),
+                float(np.log(rare.sum() / (~rare).sum()) - 1e-6 * logits.mean()),
             )
         if self.settings.min_recall:
-            found = np.sort(sigmoid(logits[self.rare] @ slopes + intercept))
+            found = np.sort(sigmoid(logits[rare] @ slopes + intercept))
             threshold = found[int(len(found) * (1 - self.settings.min_recall) + 1e-9)]
         else:
             cost = self.settings.false_negative_cost
-            threshold = 1 / (1 + cost) if cost else self.rare.mean()
+            threshold = 1 / (1 + cost) if cost else rare.mean()
         networks = [network for kind in kinds for network in kind]
         weights = [slope / len(kind) for slope, kind in zip(slopes, kinds, strict=True) for _ in kind]
         return self._model(networks, weights=weights, intercept=intercept, threshold=threshold)

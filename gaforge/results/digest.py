@@ -44,13 +44,14 @@ def class_name(summary: Summary, config: Config, code: int) -> str:
     return shown(f"{names[int(label)]} ({label})" if label in ("0", "1") and int(label) < len(names) else label)
 
 
-def verdict(summary: Summary) -> list[str]:
+def verdict(summary: Summary, config: Config) -> list[str]:
     """What is known about performance on unseen samples."""
     best, lines = summary["best"], []
     if best["train"] is None:
         return ["No classifier was trained. A low overlap alone does not make a better one."]
     if summary["cv"]:
         folds = f"{summary['cv_repeats']} × " * (summary["cv_repeats"] > 1) + f"{summary['cv_folds']} held-out folds"
+        folds += ", each predicted from its past" * summary.get("cv_forward", False)
         total, measured = summary["cv_repeats"] * summary["cv_folds"], summary["cv_folds_measured"]
         folds = f"the {measured} of {folds} that define it" if total > measured >= total / 2 else folds
         lines += _estimate("Out-of-fold", summary["cv"], summary["cv_intervals"], f"the mean of {folds}", summary)
@@ -63,9 +64,19 @@ def verdict(summary: Summary) -> list[str]:
         lines.append(
             f"Permutation test: p = {test['p_value']:.3g} over {len(test['shuffled']):,} shuffles of the labels{ending}"
         )
-    return lines + _winning_baselines(summary) or [
-        "No held-out estimate: training figures overstate performance. Add --cv to get one."
-    ]
+    if not lines:
+        remedy = (
+            "The cross-validation was interrupted; --resume finishes it."
+            if config.general.cv
+            else "Add --cv to get one."
+        )
+        lines.append(f"No held-out estimate: training figures overstate performance. {remedy}")
+    return lines + _winning_baselines(summary) + _confounders(summary)
+
+
+def _chance(metric: str, summary: Summary) -> float | None:
+    levels = {"auc": 0.5, "balanced_accuracy": 0.5, "r2": 0.0, "pearson": 0.0, "spearman": 0.0}
+    return summary["commonest_class_share"] if metric == "accuracy" else levels.get(metric)
 
 
 def _estimate(
@@ -78,21 +89,26 @@ def _estimate(
     lines = [
         f"{kind} {metric_name(metric)} {shown(metrics[metric])} (95% interval {shown(low)} to {shown(high)}), {basis}."
     ]
-    chance = {
-        "auc": 0.5,
-        "balanced_accuracy": 0.5,
-        "r2": 0.0,
-        "pearson": 0.0,
-        "spearman": 0.0,
-        "accuracy": summary["commonest_class_share"],
-    }.get(metric)
-    if chance is not None and low <= chance:
+    chance = _chance(metric, summary)
+    if chance is not None and high < chance:
+        lines.append(f"That is no better than guessing, which would give {chance:.2g}: the whole interval lies below.")
+    elif chance is not None and low <= chance:
         lines.append(f"That cannot be told from chance: guessing would give {chance:.2g}.")
     return lines
 
 
+def _beats_chance(baseline: str, summary: Summary) -> bool:
+    """In the leading metric, by the baseline's own interval."""
+    metric = next(iter(summary["cv"]))
+    interval = summary.get("baseline_intervals", {}).get(baseline, {}).get(metric)
+    return interval is not None and interval[0] > (_chance(metric, summary) or 0.0)
+
+
 def _winning_baselines(summary: Summary) -> list[str]:
-    lines, ours, baselines = [], summary["cv"] or {}, summary.get("baselines") or {}
+    if not summary["cv"]:
+        return []
+    lines, ours = [], summary["cv"]
+    baselines = {name: figures for name, figures in summary["baselines"].items() if _beats_chance(name, summary)}
     for metric in (
         ("auc", "average_precision", "balanced_accuracy", "f1") if summary["task"] == "resc" else list(ours)[:1]
     ):
@@ -101,11 +117,31 @@ def _winning_baselines(summary: Summary) -> list[str]:
             name = max(rivals, key=rivals.__getitem__)
             figures = f"{shown(rivals[name])} against {shown(ours[metric])}"
             lines.append(f"A baseline wins on {metric_name(metric)}: {name.replace('_', ' ')}, {figures}.")
-    if "annotations" in baselines and (metric := next(iter(ours))) in baselines["annotations"]:
-        figure = shown(baselines["annotations"][metric])
+    return lines
+
+
+def _confounders(summary: Summary) -> list[str]:
+    lines = []
+    if depth := summary.get("depth"):
+        total = "Read depth" if summary["reading"]["kind"] == "counts" else "A sample's total"
         lines.append(
-            f"The sample annotations alone give {metric_name(metric)} {figure}. Above chance, they may confound the signature."
+            f"{total} alone separates the classes, with AUC {shown(depth['auc'])} (higher in {shown(depth['higher_in'])}). "
+            "The signature may be measuring how the samples were processed."
         )
+    metric = next(iter(summary["cv"] or {}), "")
+    if metric in (annotations := summary["baselines"].get("annotations", {})):
+        line = f"The sample annotations alone give {metric_name(metric)} {shown(annotations[metric])}"
+        if _beats_chance("annotations", summary):
+            chance, alone = _chance(metric, summary) or 0.0, summary["annotation_columns"]
+            lead = max(alone.values(), default=chance) - chance
+            carriers = listing(
+                f"{shown(name)} {shown(figure)}" for name, figure in alone.items() if figure - chance >= lead / 2
+            )
+            lines.append(f"{line}, so they may confound the signature. By themselves: {carriers}.")
+        else:
+            lines.append(
+                f"{line}, which is not clearly above chance." if "baseline_intervals" in summary else f"{line}."
+            )
     return lines
 
 
@@ -234,9 +270,12 @@ def notes(summary: Summary, config: Config) -> list[str]:
             f"{stability['in_every_fold']} features are in every fold's model."
         )
     if chains := summary.get("mcmc"):
-        lines.append(
-            f"R̂ over {chains['chains']} chains: {shown(chains['r_hat'])}. features.csv has the inclusion probabilities."
+        ending = (
+            "features.csv has the inclusion probabilities"
+            if chains.get("converged", True)
+            else "They disagree, so there are no inclusion probabilities"
         )
+        lines.append(f"R̂ over {chains['chains']} chains: {shown(chains['r_hat'])}. {ending}.")
     if merge := summary.get("cv_fbm"):
         lines.append(f"The folds' FBMs merge into {merge['size']:,} models; their figures in cv_fbm.csv are in-sample.")
     lines.append(

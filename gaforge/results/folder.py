@@ -48,6 +48,8 @@ class Destination:
     path: Path
     inputs: Sequence[str]
     interrupted: bool = False
+    may_replace: bool = False
+    """Whether a lone results table may replace a file that differs from it."""
 
     @property
     def workspace(self) -> Path:
@@ -74,6 +76,8 @@ class Destination:
 
     def save(self, files: Mapping[str, str], streams: Mapping[str, Iterable[str]]) -> None:
         if self.table_only:
+            if not (self.may_replace or _holds(self.path, files["results.csv"])):
+                refuse_existing([self.path])
             write_files({self.path: files["results.csv"]})
             return
         removable = {path for path in own_files(self.path) if not self.is_input(path)}
@@ -135,7 +139,8 @@ def claim(
         if unfinished and not (resume or force):
             raise InputError(f"{path} holds an unfinished run. Go on with --resume, or start anew with --force.")
         targets = [path] if destination.table_only else [path / name for name in (*OUTPUTS, *further_files)]
-        _refuse_overwriting(destination, targets, force, resume and unfinished)
+        _refuse_overwriting(destination, targets, force, resume)
+        destination.may_replace = force or unfinished
         yield destination
 
 

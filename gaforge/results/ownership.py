@@ -46,6 +46,12 @@ def own_files(folder: Path) -> set[Path]:
     return found | _own_report(folder, on_trust)
 
 
+def finished_digest(folder: Path) -> str | None:
+    """What identifies the data and parameters of the run that a folder holds."""
+    summary = _summary(folder)
+    return None if summary is None else str(summary.get("fingerprint"))
+
+
 def _summary(folder: Path) -> dict[str, Any] | None:
     """None unless gaforge wrote it."""
     try:

@@ -7,12 +7,13 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from gaforge import __version__
-from gaforge.config.common import Data, TaskName
+from gaforge.config import Config
+from gaforge.config.common import TaskName
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
 from gaforge.files import read_text
 from gaforge.io.reading import Reading
-from gaforge.io.replay import load_later
+from gaforge.io.replay import LaterTable
 from gaforge.protocol import Model, task_named
 from gaforge.results.migrations import migrated_model
 from gaforge.stats.metrics import Prediction
@@ -31,14 +32,17 @@ class SavedModel(Stored):
 
     @classmethod
     def of(cls, task: TaskName, reading: Reading, models: dict[str, Model], train: Dataset) -> Self:
-        needed = list(dict.fromkeys(name for model in models.values() for name in model.used_features()))
         return cls(
             format_version=FORMAT_VERSION,
             gaforge_version=__version__,
             task=task,
-            reading=reading.needing(needed, train),
+            reading=reading.needing(needed_features(models), train),
             models={name: model.model_dump() for name, model in models.items()},
         )
+
+
+def needed_features(models: dict[str, Model]) -> list[str]:
+    return list(dict.fromkeys(name for model in models.values() for name in model.used_features()))
 
 
 def read_versioned(path: str) -> dict[str, Any]:
@@ -85,8 +89,8 @@ def open_model(run: str, name: str = "best") -> tuple[Model, Reading]:
     return model, reading.narrowed(model.used_features())
 
 
-def apply_model(run: str, name: str, path: str, labels: str | None, settings: Data) -> tuple[Dataset, Prediction]:
+def apply_model(run: str, name: str, path: str, labels: str | None, config: Config) -> tuple[Dataset, Prediction]:
     """Read a table and predict it. `labels` is a label file, "" for the table's own target, or None for no target."""
     model, reading = open_model(run, name)
-    samples = load_later(path, labels, reading, settings)
+    samples = LaterTable(path, labels, reading, config.data).dataset(group_by=config.cv.group_by)
     return samples, model.predict(samples)

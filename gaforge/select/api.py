@@ -9,7 +9,7 @@ from gaforge.arrays import Array
 from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
 from gaforge.evolution.context import Context
-from gaforge.io.frames import GROUPS, read_frame
+from gaforge.io.frames import read_frame
 from gaforge.select import task
 from gaforge.select.estimators import CLASSIFIERS
 
@@ -41,7 +41,7 @@ def select(X: Any, y: Any, *, model: Any = "linear", groups: Any = None, seed: i
     arguments are the keys of the `select` section; `keep` takes names or positions.
     """
     estimator = None if isinstance(model, str) else model
-    keys = {"general.task": "select", "general.seed": seed, "cv.group_by": None if groups is None else GROUPS}
+    keys = {"general.task": "select", "general.seed": seed}
     keys |= {f"select.{name}": value for name, value in settings.items()} | {
         "select.model": model if estimator is None else None
     }

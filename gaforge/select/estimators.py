@@ -13,6 +13,7 @@ from gaforge.config.tabular import Select
 from gaforge.data.cells import parse_number
 from gaforge.errors import InputError, suggestion
 from gaforge.parallel import Workers
+from gaforge.stats.design import Split
 
 # Name -> its class within scikit-learn, and whether its columns are standardised first.
 REGRESSORS = {
@@ -99,7 +100,7 @@ class EstimatorScorer:
     scoring: str
     X: Array
     y: Array
-    folds: Array
+    splits: list[Split]
     workers: int
     pooled: bool
     """R² from the summed errors, not the mean of the folds' R²."""
@@ -132,7 +133,7 @@ class EstimatorScorer:
         from sklearn.metrics import get_scorer
 
         scorer, found = get_scorer("neg_mean_squared_error" if self.pooled else self.scoring), list[float | str]()
-        splits = [(self.folds != fold, self.folds == fold) for fold in range(self.folds.max() + 1)]
+        splits, sizes = self.splits, [len(split.held_out) for split in self.splits]
         with warnings.catch_warnings(action="ignore"), sklearn.config_context(assume_finite=True):
             for mask in masks:
                 X = self.X[:, mask]
@@ -142,9 +143,7 @@ class EstimatorScorer:
                     )
                     scores = [scorer(model, X[test], self.y[test]) for model, test in fits]
                     score = float(
-                        1 + np.bincount(self.folds) @ scores / (len(X) * self.y.var())
-                        if self.pooled
-                        else np.mean(scores)
+                        1 + np.average(scores, weights=sizes) / self.y.var() if self.pooled else np.mean(scores)
                     )
                     found.append(score if math.isfinite(score) else f"{self.scoring} is undefined on a fold")
                 except (ValueError, TypeError, AttributeError, IndexError, NotImplementedError) as error:

@@ -14,7 +14,8 @@ from gaforge.evolution.context import Context
 from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded
 from gaforge.select.linear import LinearScorer, least_squares
 from gaforge.select.model import LinearModel, Refitted, model_of
-from gaforge.stats.splits import consecutive_folds, make_folds, most_folds
+from gaforge.stats.design import Folding
+from gaforge.stats.splits import consecutive_folds
 
 
 class Fitness:
@@ -24,8 +25,8 @@ class Fitness:
         self.encoder = Encoder.learn(train, drop_commonest=True)
         self.owners = self.encoder.owners
         self.X, self.y = self.encoder.transform(train), train.codes if train.classes else train.y
-        self.folds = _folds(train, config, context)
-        spread = np.array([self.y[self.folds == fold].var() for fold in range(self.folds.max() + 1)])
+        folding = _folds(train, config, context)
+        spread = np.array([self.y[split.held_out].var() for split in folding.splits()])
         # Accuracy cannot tell subsets apart when one class is rare.
         usual = "r2" if not train.classes else "roc_auc" if self.classes == 2 and spread.all() else "accuracy"
         self.scoring = settings.scoring or usual
@@ -34,7 +35,7 @@ class Fitness:
         workers = settings.n_workers if settings.n_workers and not context.nested else context.threads
         self.scorer: LinearScorer | EstimatorScorer
         if (alpha := ridge_alpha(settings, estimator)) is not None:
-            self.scorer = LinearScorer(self.X, self.y, self.folds, alpha, workers, pooled)
+            self.scorer = LinearScorer(self.X, self.y, folding.labels, alpha, workers, pooled, folding.forward)
         elif settings.fitness_function != "r2":
             raise InputError(
                 f"select.fitness_function: {settings.fitness_function} is defined for plain linear and ridge "
@@ -43,7 +44,7 @@ class Fitness:
         else:
             seed = int(context.rng("estimator").integers(2**31))
             estimator = seeded(named_estimator(settings) if estimator is None else estimator, seed)
-            self.scorer = EstimatorScorer(estimator, self.scoring, self.X, self.y, self.folds, workers, pooled)
+            self.scorer = EstimatorScorer(estimator, self.scoring, self.X, self.y, folding.splits(), workers, pooled)
 
     @property
     def is_cheap(self) -> bool:
@@ -77,20 +78,17 @@ class Fitness:
         return self.settings.penalty * masks.mean(axis=1)
 
 
-def _folds(train: Dataset, config: Config, context: Context) -> Array:
-    count, rng = config.select.folds, context.rng("fitness folds")
-    strata, groups = train.strata, train.groups(config.cv.group_by)
-    if groups is not None and groups.max() < 1:
-        groups = None  # one study, when another is held out, can only be split by rows
+def _folds(train: Dataset, config: Config, context: Context) -> Folding:
+    count, strata, design = config.select.folds, train.strata, train.design
     if train.classes and len(train.classes) == 2:
-        count = min(count, max(2, most_folds(strata, groups)))
-    if groups is not None or config.select.shuffle:
-        return np.unique(make_folds(strata, groups, count, rng), return_inverse=True)[1]
+        count = min(count, max(2, design.most_folds(strata)))
+    if design.groups is not None or design.times is not None or config.select.shuffle:
+        return design.inner_folds(strata, count, context.rng("fitness folds"))
     if not train.classes:
-        return consecutive_folds(len(train), count)
+        return Folding(consecutive_folds(len(train), count))
     from sklearn.model_selection import StratifiedKFold
 
     folds = np.empty(len(train), np.int64)
     for fold, (_, rows) in enumerate(StratifiedKFold(min(count, np.bincount(strata).max())).split(strata, strata)):
         folds[rows] = fold
-    return folds
+    return Folding(folds)

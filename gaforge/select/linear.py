@@ -9,6 +9,7 @@ from gaforge.arrays import Array, aligned_zeros
 from gaforge.errors import InputError
 from gaforge.parallel import map_slices
 from gaforge.select.cholesky import DEPENDENT, LANES, residual_sums
+from gaforge.stats.design import Folding, Split
 
 MAX_COLUMNS = 3000
 MAX_GRAM_CELLS = 150_000_000
@@ -35,7 +36,12 @@ def least_squares(X: Array, y: Array, alpha: float) -> tuple[Array, float]:
 
 
 class LinearScorer:
-    def __init__(self, X: Array, y: Array, folds: Array, alpha: float, threads: int, pooled: bool = False) -> None:
+    def __init__(
+        self, X: Array, y: Array, folds: Array, alpha: float, threads: int, pooled: bool = False, forward: bool = False
+    ) -> None:
+        """With `forward`, each fold is predicted from the earlier ones, and the first is only learned from."""
+        self.forward = forward
+        self.splits = Folding(folds, forward).splits()
         self.pooled = pooled
         self.X, self.y, self.alpha, self.threads = X, y, alpha, threads
         self.rows = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
@@ -48,11 +54,11 @@ class LinearScorer:
 
     def cv_score(self, masks: Array) -> Array:
         """The mean of the folds' R². A fold whose target is constant counts as 0. `pooled` sums the errors first."""
-        sums = np.hstack([self._sums(grams, masks)[:, 1:] for grams in self._grams])[:, : len(self.rows)]
+        sums = np.hstack([self._sums(grams, masks)[:, 1:] for grams in self._grams])[:, : len(self.splits)]
         for subset, fold in np.argwhere(np.isnan(sums)):
-            sums[subset, fold] = self._refitted(masks[subset], self.rows[fold])
+            sums[subset, fold] = self._refitted(masks[subset], self.splits[fold])
         if self.pooled:
-            return 1 - sums.sum(axis=1) / (len(self.y) * self.y.var())
+            return 1 - sums.sum(axis=1) / (sum(len(split.held_out) for split in self.splits) * self.y.var())
         return np.where(self._totals > 0, 1 - sums / np.where(self._totals > 0, self._totals, 1), 0).mean(axis=1)
 
     def criterion(self, masks: Array, name: str) -> Array:
@@ -69,16 +75,16 @@ class LinearScorer:
         size = max(16, int(2e7 / (marked.sum() / len(marked) + 8) ** 3))
         return np.vstack(map_slices(lambda part: residual_sums(*grams, marked[part]), len(marked), size, self.threads))
 
-    def _refitted(self, mask: Array, held_out: Array | None) -> float:
+    def _refitted(self, mask: Array, split: Split | None) -> float:
         X = self.X[:, mask]
-        training = slice(None) if held_out is None else np.setdiff1d(np.arange(len(X)), held_out)
+        training, held_out = split or (slice(None), slice(None))
         coefficients, intercept = least_squares(X[training], self.y[training], self.alpha)
-        residuals = (self.y - X @ coefficients - intercept)[slice(None) if held_out is None else held_out]
+        residuals = (self.y - X @ coefficients - intercept)[held_out]
         return float(residuals @ residuals)
 
     @cached_property
     def _totals(self) -> Array:
-        return np.array([self.y[rows].var() * len(rows) * (np.ptp(self.y[rows]) > 0) for rows in self.rows])
+        return np.array([self.y[rows].var() * len(rows) * (np.ptp(self.y[rows]) > 0) for _, rows in self.splits])
 
     @cached_property
     def _grams(self) -> list[tuple[Array, Array]]:
@@ -98,16 +104,17 @@ class LinearScorer:
             return folds @ scatters + ((offsets.T * counts[folds]) @ offsets)[lower]
 
         def lane(left_out: int) -> tuple[Array, Array]:
-            used = np.arange(len(counts)) != left_out
+            folds = np.arange(len(counts))
+            used = folds < left_out if self.forward and left_out >= 0 else folds != left_out
             centre, diagonal = counts[used] @ means[used] / counts[used].sum(), lower[0] == lower[1]
-            training, held_out = scatter(used, centre), scatter(used if used.all() else ~used, centre)
+            training, held_out = scatter(used, centre), scatter(used if left_out < 0 else folds == left_out, centre)
             training[diagonal] += self.alpha
             varies = highs[used].max(axis=0) > lows[used].min(axis=0)
             unit = np.append((varies / np.sqrt(np.maximum(training[diagonal], 1e-300)))[:-1], 1.0)
             return training * unit[lower[0]] * unit[lower[1]], held_out * unit[lower[0]] * unit[lower[1]]
 
         passes = []
-        for first in range(0, len(counts), LANES - 1):
+        for first in range(self.forward, len(counts), LANES - 1):
             grams = aligned_zeros(2, len(lower[0]), LANES)
             grams[:] = np.array(lane(-1))[:, :, None]
             for place, fold in enumerate(range(first, min(first + LANES - 1, len(counts))), 1):

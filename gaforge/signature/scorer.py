@@ -7,9 +7,10 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from gaforge.arrays import Array
+from gaforge.arrays import Array, in_columns
 from gaforge.config import Config
 from gaforge.data.dataset import Dataset
+from gaforge.data.names import positions
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.parallel import map_slices
@@ -18,7 +19,7 @@ from gaforge.signature.pool import Pool
 from gaforge.signature.population import Models
 from gaforge.signature.regression import RegressionMeasure
 from gaforge.signature.scores import Values, score
-from gaforge.stats.splits import make_folds, most_folds
+from gaforge.stats.design import Design, Split
 
 Result = TypeVar("Result")
 _CHUNK_CELLS = 40_000  # a chunk's scores stay in the processor's cache between scoring and sorting
@@ -32,18 +33,20 @@ class Scorer:
     measure: ClassMeasure | RegressionMeasure
     config: Config
     threads: int
-    groups: Array | None = None
-    inner_folds: tuple[tuple[Array, Array], ...] = ()
+    design: Design
+    inner_folds: tuple[Split, ...] = ()
     """Training and validation samples of each, where overfitting is penalised."""
+    lacking: Array | None = None
+    """On other samples: a mask of the pool's features that their table does not have."""
 
     @classmethod
     def for_search(cls, train: Dataset, pool: Pool, config: Config, context: Context) -> "Scorer":
         rows = _by_target(train)
         y, seed = train.y[rows], int(context.rng("resamples").integers(2**63))
         measure = ClassMeasure(y, config.general, seed) if train.classes else RegressionMeasure(y, config.general)
-        scorer = cls(pool, pool.values(train, rows, context.threads), measure, config, context.threads)
-        if (groups := train.groups(config.cv.group_by)) is not None:
-            scorer = replace(scorer, groups=groups[rows])
+        scorer = cls(
+            pool, pool.values(train, rows, context.threads), measure, config, context.threads, train.design.take(rows)
+        )
         return scorer.with_inner_folds(context.rng("inner folds", 0))
 
     def on(self, data: Dataset) -> "Scorer":
@@ -54,6 +57,7 @@ class Scorer:
             values=self.pool.values(data, rows, self.threads),
             measure=replace(self.measure, y=data.y[rows]),
             inner_folds=(),
+            lacking=np.array(positions(self.pool.names, data.features)) < 0,
         )
 
     def with_pool(self, train: Dataset, pool: Pool) -> "Scorer":
@@ -61,10 +65,15 @@ class Scorer:
 
     @property
     def most_folds(self) -> int:
-        return most_folds(self.measure.strata, self.groups)
+        return self.design.most_folds(self.measure.strata)
 
-    def folds(self, count: int, rng: Generator) -> Array:
-        return make_folds(self.measure.strata, self.groups, count, rng)
+    def splits(self, count: int, rng: Generator) -> list[Split]:
+        return self.design.inner_folds(self.measure.strata, count, rng).splits()
+
+    def can_score(self, models: Models) -> Array:
+        if self.lacking is None:
+            return np.ones(len(models), dtype=bool)
+        return ~in_columns((self.lacking.take(models.features, mode="clip") & models.used).T)
 
     def with_inner_folds(self, rng: Generator) -> "Scorer":
         if not self.config.cv.overfit_penalty:
@@ -74,10 +83,7 @@ class Scorer:
             raise InputError(
                 f"{count} inner folds need as many samples, or groups, of each class, and one has {self.most_folds}. Lower cv.inner_folds."
             )
-        folds = self.folds(count, rng)
-        return replace(
-            self, inner_folds=tuple((np.flatnonzero(folds != f), np.flatnonzero(folds == f)) for f in range(count))
-        )
+        return replace(self, inner_folds=tuple(self.splits(count, rng)))
 
     @property
     def n_samples(self) -> int:

@@ -24,6 +24,8 @@ def model_table(models: Models, scorer: Scorer, on_test: Scorer | None) -> Colum
             {} if np.isnan(cuts.lower).all() else {"reject_from": cuts.lower, "reject_to": cuts.upper}
         )
     tested: Array = on_test.per_model(models, on_test.measure.headline) if on_test else np.full(len(models), np.nan)
+    if on_test and on_test.lacking is not None and on_test.lacking.any():
+        tested[~on_test.can_score(models)] = np.nan
     return {
         "rank": np.arange(1, len(models) + 1),
         "fit": models.fit,

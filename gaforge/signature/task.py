@@ -54,9 +54,8 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
     if len(train) < 3:
         raise InputError(f"A signature needs at least 3 labelled training samples, and there are {len(train)}.")
     train.refuse_constant_target()
-    for data in (train, test) if "log" in config.general.data_type else ():
-        if data is not None:
-            refuse_negatives(data.X, data.samples, data.features)
+    if "log" in config.general.data_type:
+        refuse_negatives(train.X, train.samples, train.features)
 
 
 def fit(train: Dataset, config: Config, context: Context) -> "FittedSignature":
@@ -119,8 +118,9 @@ class FittedSignature(Fitted):
                 "features": {name: share for name, share in list(prevalence.items())[:20] if share},
             },
         }
+        family_on_test = on_test if on_test and on_test.can_score(members).all() else None
         if config.general.csv_report:
-            summary["fbm"] |= family_means(members, scorer, on_test)
+            summary["fbm"] |= family_means(members, scorer, family_on_test)
         if self.experts is not None:
             jury = self.models["jury"].model_dump(include={"method", "threshold", "window"})
             summary["jury"] = {"size": len(self.experts)} | jury
@@ -133,7 +133,7 @@ class FittedSignature(Fitted):
             tables["cv_fbm.csv"] = model_table(models, whole, whole.on(test) if test and on_test else None)
             summary["cv_fbm"] = {"size": len(models), "best_fit_in_sample": models.fit[0]}
         if config.importance.compute_importance and not self.context.stop.is_set():
-            tables["importance.csv"] = self._importance(members, on_test, shares, prevalence)
+            tables["importance.csv"] = self._importance(members, family_on_test, shares, prevalence)
         return Description(
             results,
             self.found.history,

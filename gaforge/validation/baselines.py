@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LassoCV, LogisticRegression, Ridge
-from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
+from sklearn.metrics import log_loss, make_scorer
+from sklearn.model_selection import GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -18,9 +19,12 @@ from gaforge.data.cells import is_missing, parse_number
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.data.names import positions
+from gaforge.io.ids import is_subject
 from gaforge.stats.metrics import Prediction, from_estimator
+from gaforge.validation.folds import ALONE
 
 TREES = 500
+_MOST_ALONE = 50
 
 
 def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed: int) -> dict[str, Prediction]:
@@ -38,28 +42,40 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
     if omics and X.min() >= 0 < X.max():
         floor = X[X > 0].min()
         X, unseen = np.log(np.maximum(X, 0) + floor), np.log(np.maximum(unseen, 0) + floor)
-    found["lasso"] = predict(make_pipeline(StandardScaler(), _lasso(y, n_classes, seed)), X, unseen)
-    if omics and (tables := _annotation_tables(train, held_out, config)):
+    found["lasso"] = predict(make_pipeline(StandardScaler(), _lasso(train, seed)), X, unseen)
+    if omics and (tables := _annotation_tables(train, held_out, config.cv.group_by)):
         encoder = Encoder.learn(tables[0], "standard")
-        found["annotations"] = predict(LogisticRegression() if n_classes else Ridge(), *map(encoder.transform, tables))
+        parts = {"annotations": encoder}
+        for place, name in enumerate(encoder.features[:_MOST_ALONE]):
+            parts[ALONE + name] = encoder.only(np.arange(len(encoder.features)) == place)
+        for name, part in parts.items():
+            found[name] = predict(LogisticRegression() if n_classes else Ridge(), *map(part.transform, tables))
     return found
 
 
-def _lasso(y: Array, n_classes: int | None, seed: int) -> Any:
+def _lasso(train: Dataset, seed: int) -> Any:
     """With its penalty tuned on the training samples."""
-    if not n_classes:
-        return LassoCV(cv=KFold(min(5, len(y)), shuffle=True, random_state=seed))
+    count = min(5, train.design.most_folds(train.strata))
+    splits = train.design.inner_folds(train.strata, max(count, 2), np.random.default_rng(seed)).splits()
+    if not train.classes:
+        return LassoCV(cv=splits)
     model = OneVsRestClassifier(LogisticRegression(l1_ratio=1, solver="liblinear", random_state=seed))
-    if (folds := min(5, np.unique(y, return_counts=True)[1].min())) < 2:
+    if count < 2:
         return model
-    grid = {"estimator__C": np.logspace(-1.5, 0.5, 7)}
-    return GridSearchCV(model, grid, scoring="neg_log_loss", cv=StratifiedKFold(folds, shuffle=True, random_state=seed))
+    scoring = make_scorer(
+        log_loss, greater_is_better=False, response_method="predict_proba", labels=np.unique(train.codes)
+    )
+    return GridSearchCV(model, {"estimator__C": np.logspace(-1.5, 0.5, 7)}, scoring=scoring, cv=splits)
 
 
-def _annotation_tables(train: Dataset, held_out: Dataset, config: Config) -> list[Dataset]:
-    """The sample annotations as predictors. The grouping is left out, since no held-out group is ever seen."""
+def _annotation_tables(train: Dataset, held_out: Dataset, group_by: str) -> list[Dataset]:
+    """The sample annotations as predictors. Ids and groups are left out, since no held-out one is ever seen."""
     titles = list(train.annotations)
-    names = [name for place, name in enumerate(titles) if place != positions([config.cv.group_by], titles)[0]]
+    names = [
+        title
+        for place, (title, cells) in enumerate(train.annotations.items())
+        if title and place != positions([group_by], titles)[0] and not is_subject(title, cells)
+    ]
     numeric = {
         name
         for name in names

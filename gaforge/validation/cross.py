@@ -1,6 +1,7 @@
 """What the folds of a cross-validation say together."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,9 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.io.writing import from_records
 from gaforge.protocol import Folds
-from gaforge.stats.metrics import Metrics, Prediction, mean_metrics
+from gaforge.stats.metrics import Metrics, Prediction, mean_metrics, midranks
 from gaforge.validation import intervals
-from gaforge.validation.folds import Fold, Result
+from gaforge.validation.folds import ALONE, Fold, Result
 
 _BASELINES = ("lasso", "random_forest", "annotations")
 
@@ -35,8 +36,19 @@ class Validation:
         return mean_metrics(self.measured.get(model, []))
 
     def intervals(self, model: str) -> intervals.Intervals:
-        sizes = np.bincount(self.data.codes, minlength=len(self.data.classes)) if self.data.classes else None
-        return intervals.of_folds(self.measured.get(model, []), self.n_folds, sizes)
+        return intervals.of_folds(self.measured.get(model, []), self.n_folds, self._effective_sizes)
+
+    @cached_property
+    def _effective_sizes(self) -> Array:
+        """How many independent samples each class, or a continuous target, is worth in one repeat."""
+        first = [(fold, result) for fold, result in zip(self.folds, self.results, strict=True) if not fold.repeat]
+        rows = np.concatenate([fold.held_out for fold, _ in first])
+        ranks = np.concatenate(
+            [midranks(np.asarray(result["score"])) / (len(fold.held_out) + 1) for fold, result in first]
+        )
+        classes = self.data.classes
+        effect = intervals.design_effect(self.data.y[rows], ranks, self.data.design.take(rows), bool(classes))
+        return np.bincount(self.data.strata[rows], minlength=len(classes or [""])) / effect
 
     @property
     def n_folds(self) -> int:
@@ -51,12 +63,26 @@ class Validation:
             "cv_folds": self.n_folds,
             "cv_folds_measured": sum(leading in metrics for metrics in self.measured["best"]),
             "cv_repeats": self.folds[-1].repeat + 1,
+            "cv_forward": self.data.design.times is not None,
+            "baseline_intervals": {
+                name: self.intervals(name)
+                for name in self.measured
+                if name not in ("best", "jury") and not name.startswith(ALONE)
+            },
+            "annotation_columns": self._carrying_annotations(),
             "permutation": self._permutation_test(),
             "stability": self._stability(),
         }
 
     def baselines(self) -> dict[str, Metrics]:
         return {name: self.mean(name) for name in _BASELINES if name in self.measured}
+
+    def _carrying_annotations(self) -> dict[str, float]:
+        """Each annotation's own held-out figure in the leading metric, best first."""
+        metric = next(iter(self.mean("best")), "")
+        means = {name.removeprefix(ALONE): self.mean(name) for name in self.measured if name.startswith(ALONE)}
+        figures = {name: found[metric] for name, found in means.items() if metric in found}
+        return dict(sorted(figures.items(), key=lambda item: -item[1]))
 
     def tables(self) -> dict[str, Columns]:
         shares = self._chosen().mean(axis=0)
@@ -67,6 +93,7 @@ class Validation:
             | metrics
             for fold, result in zip(self.folds, self.results, strict=True)
             for model, metrics in result["metrics"].items()
+            if not model.startswith(ALONE)
         )
         stability = {"feature": [self.data.features[place] for place in order], "share_of_folds": shares[order]}
         return {"folds.csv": folds, "stability.csv": stability}

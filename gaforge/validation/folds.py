@@ -17,6 +17,8 @@ from gaforge.stats.metrics import Prediction, measure
 log = logging.getLogger(__name__)
 
 Result = dict[str, Any]
+ALONE = "annotation: "
+"""Starts the name of a baseline on one annotation."""
 
 
 @dataclass(frozen=True)
@@ -27,13 +29,16 @@ class Fold:
     """Positions of the samples to predict."""
     permutation: int = 0
     """Which shuffle of the labels; 0 is the real ones."""
+    training: Array | None = None
+    """Positions of the samples to learn from, if those are not all the others."""
 
     @property
     def name(self) -> str:
         return f"fold {self.permutation} {self.repeat} {self.number}"
 
     def split(self, data: Dataset) -> tuple[Dataset, Dataset]:
-        return data.take(np.setdiff1d(np.arange(len(data)), self.held_out)), data.take(self.held_out)
+        training = np.setdiff1d(np.arange(len(data)), self.held_out) if self.training is None else self.training
+        return data.take(training), data.take(self.held_out)
 
 
 def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Result:

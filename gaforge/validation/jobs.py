@@ -54,7 +54,7 @@ def _run(shared: _Shared, fold: Fold) -> Result:
     data, config = shared.data, shared.config
     context = shared.context or Context.of(config).alone()
     if fold.permutation:
-        data = replace(data, y=shuffled(data, config, context.rng("permutation", fold.permutation)))
+        data = replace(data, y=shuffled(data, context.rng("permutation", fold.permutation)))
     # Another process has no terminal, so its warnings travel with the result.
     heard: Any = logging.handlers.BufferingHandler(10_000)
     heard.setLevel(logging.WARNING)

@@ -51,7 +51,7 @@ def _page(run: StoredRun, figures: list[tuple[str, str, str, str]]) -> str:
     return environment.get_template("page.html").render(
         task=summary["task"],
         table=shown(Path(config.data.X).name),
-        verdict=digest.verdict(summary),
+        verdict=digest.verdict(summary, config),
         model=digest.model_lines(summary, config),
         grids=[grid for grid in _grids(run) if grid.rows],
         notes=digest.notes(summary, config),

@@ -15,23 +15,30 @@ from gaforge.signature.population import Models
 from gaforge.signature.ranking import ranked
 from gaforge.signature.scorer import Scorer
 from gaforge.signature.searches.found import Found
-from gaforge.signature.searches.lasso import in_languages, path
+from gaforge.signature.searches.lasso import in_languages
 from gaforge.signature.searches.niches import Niches
 from gaforge.signature.searches.sampler import COEFFICIENT_MOVES, Posterior, sweep
 
 log = logging.getLogger(__name__)
 
-_MOST_FEATURES, _SCREENING_ALPHA = 50, 0.01
-_BLOCK, _MOST_PROPOSED, _CONVERGED = 100, 1000, 1.1
+_MOST_PROPOSED = 1000
+_LARGEST_PROPOSED = 200
+_MOVES_PER_BLOCK = 100_000
+_KEPT_CELLS = 20_000_000
+_CONVERGED = 1.1
+_INCLUSION_GAP = 0.1
+_ELIMINATED_SINGLY = 50
 
 
 @dataclass
 class Draws:
     features: Array
     signs: Array
-    """Chains x sweeps x features, after the burn-in."""
+    """Chains x kept sweeps x features."""
     trace: Array
-    """Chains x sweeps: the log posterior."""
+    """Chains x kept sweeps: the log posterior."""
+    sweeps: Array
+    """The number of each kept sweep."""
 
     @property
     def inclusion(self) -> Array:
@@ -47,84 +54,135 @@ class Draws:
         ratios = [(part.mean(axis=1).var(ddof=1) + 1e-12) / (part.var(axis=1, ddof=1).mean() + 1e-9) for part in halves]
         return math.sqrt((half - 1) / half + max(ratios))
 
+    @property
+    def gap(self) -> float:
+        """The most that one chain's probability of a feature lies from that of all. R̂ does not see which features they are."""
+        return float(np.abs((self.signs != 0).mean(axis=1) - self.inclusion).max())
+
+    @property
+    def converged(self) -> bool:
+        return self.r_hat <= _CONVERGED and self.gap <= _INCLUSION_GAP
+
+
+class Chains:
+    def __init__(self, scorer: Scorer, data_type: int, features: Array, count: int, context: Context) -> None:
+        settings, y, continuous = scorer.config.mcmc, scorer.measure.y, scorer.config.continuous_signature
+        odds = math.log(settings.p0 / (1 - settings.p0)) if settings.method.casefold() == "gibbs" else 0.0
+        values = scorer.values.planes[data_type, features]
+        self.posterior = Posterior(
+            values, (y - y.mean()) / y.std() if continuous else y, continuous, settings.lambda_, odds
+        )
+        self.features = features
+        self.context = context
+        self.done = 0
+        self.rngs = [context.rng("chain", len(features), chain) for chain in range(count)]
+        # Chains start apart, or their agreement would mean nothing.
+        direction = scorer.pool.chosen.direction[features]
+        self.signs = [(rng.random(len(features)) < min(0.3, 30 / len(features))) * direction for rng in self.rngs]
+        self.coefficients = [np.array([1.0, -1.0, 0.0]) * min(10.0, 0.1 / (values.std() or 1)) for _ in self.rngs]
+
+    def advance(self, sweeps: int, burn_in: int = 0) -> Draws:
+        """Of many sweeps over many features, an even sample is kept."""
+        width = len(self.features)
+        step = 1 + sweeps * width // _KEPT_CELLS
+        block = max(1, _MOVES_PER_BLOCK // width // step) * step
+
+        def run(chain: int) -> tuple[Array, Array]:
+            kept = []
+            for done in range(0, sweeps, block):
+                uniforms = self.rngs[chain].random((min(block, sweeps - done), COEFFICIENT_MOVES + width, 3))
+                signs, trace = sweep(self.posterior, self.signs[chain], self.coefficients[chain], uniforms)
+                kept.append((signs[::step].copy(), trace[::step]))
+                if self.context.stop.is_set():
+                    break
+            return np.vstack([signs for signs, _ in kept]), np.concatenate([trace for _, trace in kept])
+
+        runs = map_threads(run, range(len(self.rngs)), self.context.threads)
+        length = min(len(trace) for _, trace in runs)
+        rows = np.arange(burn_in // step if burn_in // step < length else length // 2, length)
+        signs, traces = (np.array([run[part][rows] for run in runs]) for part in (0, 1))
+        self.done += sweeps
+        return Draws(self.features, signs, traces, self.done - sweeps + rows * step)
+
+    def until_they_agree(self, draws: Draws, most_sweeps: int) -> Draws:
+        """Each round is as long as all before it, which are its burn-in."""
+        while not draws.converged and 2 * self.done <= most_sweeps and not self.context.stop.is_set():
+            self.context.report("Sweep", self.done, most_sweeps)
+            draws = self.advance(self.done)
+        return draws
+
 
 def search(scorer: Scorer, context: Context) -> Found:
     niches, settings = Niches.viable(scorer, 1, 0, "the mcmc section"), scorer.config.mcmc
-    draws, batches = [], []
+    samplers, posteriors, batches = [], [], []
     for data_type in range(niches.n_data_types):
-        features, here = _screened(scorer, data_type), context.child(data_type)
-        features = features if settings.method.casefold() == "gibbs" else _eliminated(scorer, data_type, features, here)
-        draws.append(found := sample(scorer, data_type, features, max(2, settings.n_chains), here))
-        visited, lean = found.signs.reshape(-1, len(features)), np.sign(found.signs.mean(axis=(0, 1)))
-        # The most probable features, in every number, and an even sample of the visited states.
-        leading = highest(found.inclusion[None], np.arange(1, len(features) + 1)) * lean
-        proposed = np.vstack([leading, np.unique(visited[:: 1 + len(visited) // _MOST_PROPOSED], axis=0)])
-        batches.append(in_languages(proposed, niches.languages, data_type, features))
+        here = context.child(data_type)
+        chains = Chains(scorer, data_type, np.arange(len(scorer.pool)), max(2, settings.n_chains), here)
+        draws = chains.advance(settings.n_iter, settings.n_burn)
+        visited = draws if settings.method.casefold() == "gibbs" else _eliminated(scorer, data_type, draws, here)
+        batches.append(_proposals(visited, niches, data_type))
+        posteriors.append(draws)
+        samplers.append(chains)
         context.report("Data type", data_type + 1, niches.n_data_types)
     if not (models := Models.join(batches)):
         raise NoModel("No viable model: the chains visited none of the listed languages. Raise mcmc.p0 or mcmc.n_iter.")
     best = ranked(scorer.evaluated(models))
-    leader, columns = draws[best.data_type[0]], {}
-    for name, found in [
-        ("posterior_inclusion", leader),
-        *zip((f"inclusion_{name}" for name in scorer.pool.data_types), draws, strict=True),
-    ]:
-        columns[name] = np.full(len(scorer.pool), np.nan)
-        columns[name][found.features] = found.inclusion
-    if leader.r_hat > _CONVERGED and not context.nested:
+    leading = best.data_type[0]
+    # The models come from the first round alone, so a fold, which reports no probabilities, can stop there.
+    if not context.nested:
+        posteriors[leading] = samplers[leading].until_they_agree(posteriors[leading], settings.max_iter)
+    leader = posteriors[leading]
+    by_type = dict(zip(scorer.pool.data_types, posteriors, strict=True))
+    named = {"posterior_inclusion": leader} | {f"inclusion_{name}": draws for name, draws in by_type.items()}
+    columns = {name: np.where(draws.converged, draws.inclusion, np.nan) for name, draws in named.items()}
+    sweeps = int(leader.sweeps[-1]) + 1
+    if not leader.converged and not context.nested:
         log.warning(
-            f"The chains disagree (R̂ = {leader.r_hat:.2f}), so the inclusion probabilities are rough. Raise mcmc.n_iter."
+            f"The chains still disagree after {sweeps:,} sweeps (R̂ {leader.r_hat:.2f}, inclusion gap {leader.gap:.2f}), so there are no inclusion "
+            "probabilities. Raise mcmc.max_iter, or preselect fewer features."
         )
     history = [
-        {"generation": settings.n_burn + step, "best_fit": best.fit[0]}
+        {"generation": int(leader.sweeps[step]), "best_fit": best.fit[0]}
         | {f"chain_{n}": value for n, value in enumerate(leader.trace[:, step], 1)}
         for step in range(0, leader.trace.shape[1], 1 + leader.trace.shape[1] // 1000)
     ]
-    by_type = {name: found.r_hat for name, found in zip(scorer.pool.data_types, draws, strict=True)}
-    summary = {"mcmc": {"r_hat": leader.r_hat, "r_hat_by_data_type": by_type, "chains": len(leader.trace)}}
-    return Found(best, history, len(models), summary, feature_columns=columns)
+    summary = {"r_hat": leader.r_hat, "r_hat_by_data_type": {name: draws.r_hat for name, draws in by_type.items()}}
+    summary |= {
+        "chains": len(leader.trace),
+        "sweeps": sweeps,
+        "inclusion_gap": leader.gap,
+        "converged": leader.converged,
+    }
+    return Found(best, history, len(models), {"mcmc": summary}, feature_columns=columns)
+
+
+def _proposals(draws: Draws, niches: Niches, data_type: int) -> Models:
+    """The most probable features, in every number, and an even sample of the visited states."""
+    visited = draws.signs.reshape(-1, len(draws.features))
+    sizes = np.arange(1, min(len(draws.features), _LARGEST_PROPOSED) + 1)
+    leading = highest(draws.inclusion[None], sizes) * np.sign(draws.signs.mean(axis=(0, 1)))
+    proposed = np.vstack([leading, np.unique(visited[:: 1 + len(visited) // _MOST_PROPOSED], axis=0)])
+    return in_languages(proposed, niches.languages, data_type, draws.features)
 
 
 def sample(scorer: Scorer, data_type: int, features: Array, chains: int, context: Context) -> Draws:
-    settings, y, continuous = scorer.config.mcmc, scorer.measure.y, scorer.config.continuous_signature
-    odds = math.log(settings.p0 / (1 - settings.p0)) if settings.method.casefold() == "gibbs" else 0.0
-    values = scorer.values.planes[data_type, features]
-    posterior = Posterior(values, (y - y.mean()) / y.std() if continuous else y, continuous, settings.lambda_, odds)
-
-    def run(chain: int) -> tuple[Array, Array]:
-        rng, blocks = context.rng("chain", len(features), chain), []
-        # Chains start apart, or their agreement would mean nothing.
-        signs = (rng.random(len(features)) < 0.3) * scorer.pool.chosen.direction[features]
-        coefficients = np.array([1.0, -1.0, 0.0]) * min(10.0, 0.1 / (values.std() or 1))
-        for done in range(0, settings.n_iter, _BLOCK):
-            shape = (min(_BLOCK, settings.n_iter - done), COEFFICIENT_MOVES + len(features), 3)
-            blocks.append(sweep(posterior, signs, coefficients, rng.random(shape)))
-            if context.stop.is_set():
-                break
-        return np.vstack([block[0] for block in blocks]), np.concatenate([block[1] for block in blocks])
-
-    runs = map_threads(run, range(chains), context.threads)
-    length = min(len(trace) for _, trace in runs)
-    kept = slice(settings.n_burn if settings.n_burn < length else length // 2, length)
-    return Draws(features, np.array([signs[kept] for signs, _ in runs]), np.array([trace[kept] for _, trace in runs]))
+    settings = scorer.config.mcmc
+    return Chains(scorer, data_type, features, chains, context).advance(settings.n_iter, settings.n_burn)
 
 
-def _screened(scorer: Scorer, data_type: int) -> Array:
-    if len(scorer.pool) <= _MOST_FEATURES:
-        return np.arange(len(scorer.pool))
-    weights = np.abs(path(scorer, data_type, np.geomspace(0.2, _SCREENING_ALPHA, 5), 1.0)[0][-1])
-    return np.sort(np.lexsort((scorer.pool.chosen.significance, -weights.round(9)))[:_MOST_FEATURES])
-
-
-def _eliminated(scorer: Scorer, data_type: int, features: Array, context: Context) -> Array:
-    """Drop the most often neutral feature, one at a time, and return the set with the most evidence.
+def _eliminated(scorer: Scorer, data_type: int, draws: Draws, context: Context) -> Draws:
+    """Drop the most often neutral features, by halves and then singly, and sample the set with the most evidence.
 
     Leaving a feature out changes the evidence by its posterior over its prior probability of being neutral, 1/3.
     """
-    least, evidence, sets = scorer.config.mcmc.nmin, 0.0, [(0.0, features)]
+    least, features, evidence = scorer.config.mcmc.nmin, draws.features, 0.0
+    sets = [(evidence, features)]
+    neutral = 1 - draws.inclusion
     while 0 < least < len(features) and not context.stop.is_set():
-        neutral = 1 - sample(scorer, data_type, features, 1, context).inclusion
-        evidence += math.log(3 * max(neutral.max(), 1e-9))
-        features = np.delete(features, neutral.argmax())
+        remaining = max(len(features) // 2, _ELIMINATED_SINGLY, least)
+        dropped = np.argsort(-neutral, kind="stable")[: max(1, len(features) - remaining)]
+        evidence += np.log(3 * np.maximum(neutral[dropped], 1e-9)).sum()
+        features = np.delete(features, dropped)
         sets.append((evidence, features))
-    return max(sets, key=lambda entry: entry[0])[1]
+        neutral = 1 - sample(scorer, data_type, features, 1, context).inclusion
+    return sample(scorer, data_type, max(sets, key=lambda entry: entry[0])[1], 2, context)

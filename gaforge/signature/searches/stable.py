@@ -19,6 +19,7 @@ from gaforge.signature.searches.distilling import distil
 from gaforge.signature.searches.experts import Experts, expert_niches, grow_chain
 from gaforge.signature.searches.found import Found, niche_name
 from gaforge.signature.searches.niches import Niches
+from gaforge.stats.design import Split
 from gaforge.stats.metrics import correlation
 
 _FOLDS = 5
@@ -40,12 +41,13 @@ def search(scorer: Scorer, context: Context) -> Found:
     turns, niches = expert_niches(scorer, viable.languages)
     folds = min(_FOLDS, scorer.most_folds, scorer.n_samples // 2)
     if folds < 2:
-        raise NoModel("The stable search needs two samples, and two groups, of each class. Set general.algo to ga.")
+        raise NoModel("The stable search needs two samples of each class. Set general.algo to ga.")
 
     resamples: list[_Resample] = []
     for number in range(settings.resamples):
-        left_out = scorer.folds(folds, context.rng("resample folds", number // folds)) == number % folds
-        if resample := _resample(scorer, turns, niches, left_out, context.child("resample", number)):
+        splits = scorer.splits(folds, context.rng("resample folds", number // folds))
+        split = splits[number % folds % len(splits)]
+        if resample := _resample(scorer, turns, niches, split, context.child("resample", number)):
             resamples.append(resample)
         context.report("Resample", number + 1, settings.resamples)
         if resamples and context.stop.is_set():
@@ -81,9 +83,9 @@ def search(scorer: Scorer, context: Context) -> Found:
 
 
 def _resample(
-    scorer: Scorer, turns: list[tuple[int, int]], niches: list[tuple[int, int]], left_out: Array, context: Context
+    scorer: Scorer, turns: list[tuple[int, int]], niches: list[tuple[int, int]], split: Split, context: Context
 ) -> _Resample | None:
-    inside, outside, y = np.flatnonzero(~left_out), np.flatnonzero(left_out), scorer.measure.y
+    (inside, outside), y = split, scorer.measure.y
     if np.ptp(y[inside]) == 0:
         return None
     experts = grow_chain(scorer, turns, inside, context.rng("chain"))

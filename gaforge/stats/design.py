@@ -1,0 +1,86 @@
+"""How samples depend on one another, and the splits that respect it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.random import Generator
+
+from gaforge.arrays import Array
+from gaforge.stats.splits import make_folds, most_folds
+
+
+class Split(NamedTuple):
+    training: Array
+    held_out: Array
+
+
+@dataclass(frozen=True)
+class Folding:
+    labels: Array
+    """Each sample's fold, from 0."""
+    forward: bool = False
+    """Whether each fold is predicted from the earlier ones alone. Fold 0 is then only learned from."""
+
+    def splits(self) -> list[Split]:
+        return [
+            Split(
+                np.flatnonzero(self.labels < fold if self.forward else self.labels != fold),
+                np.flatnonzero(self.labels == fold),
+            )
+            for fold in range(self.forward, self.labels.max() + 1)
+        ]
+
+
+@dataclass(frozen=True)
+class Design:
+    groups: Array | None = None
+    """A number for each sample. Those that share one are never split."""
+    times: Array | None = None
+    """If given, the past is trained on and what follows is tested."""
+
+    def take(self, rows: Array) -> "Design":
+        return Design(*(None if part is None else part[rows] for part in (self.groups, self.times)))
+
+    def most_folds(self, strata: Array) -> int:
+        """Inside a fit."""
+        return most_folds(strata, self._usable_groups(strata))
+
+    def inner_folds(self, strata: Array, count: int, rng: Generator) -> Folding:
+        """For a choice made inside a fit. Where the design allows no split, rows are split: no estimate rests on these."""
+        groups = self._usable_groups(strata)
+        if self.times is not None:
+            labels = periods(self.times, groups, np.linspace(0.5, 1, count + 1)[:-1])
+            sizes = np.unique(strata[labels == 0], return_counts=True)[1]
+            has_every_class = len(sizes) == len(np.unique(strata)) and sizes.min() > 1
+            if labels.max() >= min(count, 2) and has_every_class:
+                return Folding(labels, forward=True)
+        return Folding(np.unique(make_folds(strata, groups, count, rng), return_inverse=True)[1])
+
+    def _usable_groups(self, strata: Array) -> Array | None:
+        return self.groups if self.groups is not None and most_folds(strata, self.groups) > 1 else None
+
+    def forward_splits(self, starts: Array, rng: Generator) -> list[Split]:
+        """Each tests the period from one share of the samples to the next, and trains on the past of other groups."""
+        assert self.times is not None
+        splits = Folding(periods(self.times, None, starts), forward=True).splits()
+        return splits if self.groups is None else [_parted(split, self.groups, rng) for split in splits]
+
+
+def periods(times: Array, groups: Array | None, starts: Array) -> Array:
+    """Each sample's period, from 0. A new one starts at each of those shares; samples of one moment or group stay whole."""
+    if groups is not None:
+        codes = np.unique(groups, return_inverse=True)[1]
+        times = (np.bincount(codes, times) / np.bincount(codes))[codes]
+    moments, counts = np.unique(times, return_inverse=True, return_counts=True)[1:]
+    middles = (np.cumsum(counts) - counts / 2) / len(times)
+    return np.unique(np.searchsorted(starts, middles), return_inverse=True)[1][moments]
+
+
+def _parted(split: Split, groups: Array, rng: Generator) -> Split:
+    """A group on both sides stays on the held-out one. Where most are on both, a random third of them does."""
+    training, held_out = split
+    shared = np.intersect1d(groups[training], groups[held_out])
+    if np.isin(groups[training], shared).mean() > 0.5:
+        held_out = held_out[~np.isin(groups[held_out], rng.permutation(shared)[-(-len(shared) // 3) :])]
+    return Split(training[~np.isin(groups[training], groups[held_out])], held_out)
