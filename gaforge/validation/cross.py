@@ -123,6 +123,8 @@ class Validation:
         metric = next(iter(observed))
         null = np.array([run.get(metric, np.nan) for run in by_chance])
         beaten = null > observed[metric] + 1e-12 if metric == "rmse" else null < observed[metric] - 1e-12
+        if metric == "r2" and observed[metric] <= 0:  # one way of doing worse than the mean is no better than another
+            beaten[:] = False
         p_value = (1 + np.count_nonzero(~beaten)) / (1 + len(null))
         return {"metric": metric, "observed": observed[metric], "p_value": p_value, "shuffled": null}
 
