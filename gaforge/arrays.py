@@ -23,6 +23,8 @@ def take(X: Array, places: Sequence[int] | Array, axis: int) -> Array:
     places = np.asarray(places, dtype=np.int64)
     consecutive = len(places) > 0 and (np.diff(places) == 1).all()
     index = slice(places[0], places[-1] + 1) if consecutive else places
+    if consecutive and len(places) == X.shape[axis]:
+        return X
     return X[index] if axis == 0 else X[:, index]
 
 

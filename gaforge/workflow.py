@@ -26,6 +26,7 @@ from gaforge.io.reading import Reading
 from gaforge.io.replay import LaterTable
 from gaforge.io.training import load_training
 from gaforge.io.writing import from_records, stacked
+from gaforge.matrices import blocks_of
 from gaforge.parallel import Workers, connected
 from gaforge.protocol import Folds, Model, task_named
 from gaforge.results.outcome import Outcome, prediction_table, report_table
@@ -107,10 +108,10 @@ def _fingerprint(config: Config, train: Dataset, test: Dataset | None) -> dict[s
     """All that the results depend on."""
     digest = hashlib.sha256()
     for data in filter(None, (train, test)):
-        for block in (data.y, *(data.X[start : start + 256] for start in range(0, len(data), 256))):
+        for block in (data.y, *blocks_of(data.X)):
             digest.update(np.ascontiguousarray(block).data)
         design = [None if part is None else part.tolist() for part in vars(data.design).values()]
-        words = [part for part in vars(data).values() if not isinstance(part, np.ndarray | Design)]
+        words = [part for part in vars(data).values() if not (isinstance(part, np.ndarray | Design) or part is data.X)]
         digest.update(repr([design, words]).encode())
     ignored = {*INCIDENTAL_KEYS, *(f"data.{name}" for name in FILE_KEYS)}
     keys = {f"{section}.{name}": value for section, values in config.plain().items() for name, value in values.items()}

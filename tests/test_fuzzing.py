@@ -123,8 +123,8 @@ FLAGS = [
 
 @given(st.sampled_from(PROFILES).flatmap(tables), st.lists(st.sampled_from(FLAGS), max_size=2), st.booleans())
 def test_inspected_tables(cli, monkeypatch, content, flags, in_bulk):
-    monkeypatch.setattr("gaforge.io.delimited.LARGE_BYTES", 0 if in_bulk else 10**9)
-    monkeypatch.setattr("gaforge.io.delimited._BULK_ROWS", 1)
+    monkeypatch.setattr("gaforge.io.readers.delimited.LARGE_BYTES", 0 if in_bulk else 10**9)
+    monkeypatch.setattr("gaforge.io.readers.delimited._BULK_ROWS", 1)
     Path("table").write_bytes(content)
     Path("labels").write_text("".join(f"s{n},{n % 2}\n" for n in range(10)))
     assert cli("inspect", "table", *flags).status in (0, 2)

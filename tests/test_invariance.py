@@ -12,8 +12,7 @@ from tables import classes, counts, fractions, inspect, predicted, save, signatu
 
 from gaforge.config.common import Data
 from gaforge.errors import InputError
-from gaforge.io import delimited
-from gaforge.io.readers import read_table
+from gaforge.io.readers import delimited, read_table
 
 KINDS = {
     "counts": lambda seed: counts(effect=1, seed=seed),

@@ -48,6 +48,7 @@ file_options = stack(
     key_option("--ignore", "data.ignore", "Columns to leave out; repeatable.", metavar="NAMES", multiple=True),
     key_option("--sheet", "data.sheet", "Sheet of a workbook.", metavar="NAME"),
     key_option("--decimal", "data.decimal", "point or comma, where 1,234 could mean either.", metavar="MARK"),
+    key_option("--taxonomy", "data.taxonomy", "File of feature ids and their lineages.", metavar="FILE"),
     key_option("--rank", "data.taxonomic_rank", "Rank to sum lineages to, such as genus.", metavar="RANK"),
     key_option("--kind", "data.kind", "counts, relative, intensities or values.", metavar="KIND"),
 )

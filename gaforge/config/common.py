@@ -132,6 +132,7 @@ class Data(Section):
     inverse_classes: bool = key(False, "Swap the negative and the positive class.")
     classes: Names = key([], "Display names of the labels 0, 1 and 2.")
     sample_annotations: str = key("", "File of sample ids and further columns, such as study, subject or age.")
+    taxonomy: str = key("", "Signature: file of feature ids and their lineages, such as taxonomy.qza.")
     feature_annotations: str = key("", "Signature: file of features with prior_weight, feature_penalty and tags.")
     kind: Kind | None = key(None, "Signature: what the table holds. Unset: what its totals and numbers show.")
     missing: Literal["auto", "refuse", "zero", "median", "low"] = key(
@@ -178,6 +179,7 @@ class Data(Section):
             "empty_columns",
             "gpredomics_labels",
             "sample_annotations",
+            "taxonomy",
         }
         return Data(**self.model_dump(include=kept), sheet=self.test_sheet)
 
@@ -223,4 +225,4 @@ INCIDENTAL_KEYS = (
     ),
 )
 """No result depends on these."""
-FILE_KEYS = ("X", "y", "Xtest", "ytest", "feature_annotations", "sample_annotations")
+FILE_KEYS = ("X", "y", "Xtest", "ytest", "taxonomy", "feature_annotations", "sample_annotations")

@@ -12,6 +12,7 @@ from gaforge.arrays import Array, in_columns
 from gaforge.config.common import Kind
 from gaforge.data import units
 from gaforge.data.units import Units
+from gaforge.matrices import Matrix, dense, is_sparse
 
 MANY_FEATURES = 20
 """Fewer columns are measurements of different things, unless their names or totals show otherwise."""
@@ -39,7 +40,7 @@ class Verdict:
 class Block:
     """Samples x numeric columns, and the sums over it that several pieces of evidence need."""
 
-    def __init__(self, X: Array) -> None:
+    def __init__(self, X: Matrix) -> None:
         self.X = X
 
     @cached_property
@@ -48,23 +49,26 @@ class Block:
 
     @cached_property
     def lowest(self) -> Array:
-        return np.fmin.reduce(self.X, axis=0)
+        return dense(self.X.min(axis=0)).ravel() if is_sparse(self.X) else np.fmin.reduce(self.X, axis=0)
 
     @cached_property
     def highest(self) -> Array:
-        return np.fmax.reduce(self.X, axis=0)
+        return dense(self.X.max(axis=0)).ravel() if is_sparse(self.X) else np.fmax.reduce(self.X, axis=0)
 
     @cached_property
     def examined(self) -> Array:
         """Some samples, without gaps, spread over the range of the totals; the same in any order of the rows."""
         most = int(np.clip(_EXAMINED_CELLS // self.X.shape[1], 30, _EXAMINED_SAMPLES))
-        step = -(-len(self.X) // most)
-        rows = self.X[np.argsort(self.totals)[::step]] if step > 1 else self.X
+        step = -(-self.X.shape[0] // most)
+        rows = dense(self.X[np.argsort(self.totals)[::step]] if step > 1 else self.X)
         return np.where(np.isnan(rows), 0.0, rows)
 
     @cached_property
     def fractional(self) -> Array:
         """A mask of the columns with decimals. Where there are many, it may miss some."""
+        if is_sparse(self.X):
+            places = np.flatnonzero(self.X.data > np.floor(self.X.data))[:1_000_000]
+            return np.isin(np.arange(self.X.shape[1]), np.searchsorted(self.X.indptr, places, side="right") - 1)
         found = in_columns(self.examined > np.floor(self.examined))
         if found.sum() <= _MOST_FOREIGN and len(self.examined) < len(self.X):
             for start in range(0, len(self.X), 256):
@@ -208,7 +212,7 @@ def name_family(name: str) -> str:
 def common_family(names: Sequence[str]) -> str | None:
     """The family of nearly all the names, if there is one."""
     sampled = sorted(names)[:: 1 + len(names) // 500]
-    family, count = Counter(map(name_family, sampled)).most_common(1)[0]
+    family, count = (Counter(map(name_family, sampled)).most_common(1) or [("", 0)])[0]
     return family if count >= max(0.8 * len(sampled), 3) else None
 
 

@@ -6,13 +6,14 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.errors import InputError
+from gaforge.matrices import Matrix
 from gaforge.stats.design import Design
 
 
 @dataclass(frozen=True)
 class Dataset:
-    X: Array
-    """Samples x features. NaN is missing; a text feature holds positions in its `levels`."""
+    X: Matrix
+    """Samples x features; a signature's may be sparse. NaN is missing; a text feature holds positions in its `levels`."""
     features: list[str]
     samples: list[str]
     y: Array

@@ -123,7 +123,7 @@ def duplicate_codes(X: Array) -> Array | None:
 
 
 def _hashes(X: Array) -> Array:
-    multipliers: Array = np.random.default_rng(0).integers(2**63, size=X.shape[1]).astype(np.uint64) | np.uint64(1)
+    multipliers = np.asarray(np.random.default_rng(0).integers(2**63, size=X.shape[1]), np.uint64) * 2 + 1
     found = np.zeros(len(X), np.uint64)
     step = max(1, 200_000 // len(X))
     for start in range(0, X.shape[1], step):

@@ -15,7 +15,7 @@ from gaforge.errors import InputError, listing, suggestion
 
 TargetKind = Literal["two_classes", "rare_class", "classes", "continuous", "any"]
 MAX_CLASSES = 200
-_INSDC_MISSING = frozenset({"not applicable", "missing", "not collected", "not provided", "restricted access"})
+INSDC_MISSING = frozenset({"not applicable", "missing", "not collected", "not provided", "restricted access"})
 _CONTROL = re.compile(
     r"(controls?|ctrl?|ctl|healthy|h[cv]|normal|no|n|non|not|none|neg|negative|false|absent|benign|good|placebo|sham|mock|vehicle|"
     r"un(treated|affected|infected|exposed)|low|mild|alive|living|surviv[a-z]+|wt|wild ?type|baseline|reference|lean)\b|non(?=[a-z]{4})"
@@ -26,7 +26,7 @@ _ABBREVIATED_CONTROLS = ("low", "normal", "healthy", "control")
 
 def is_unknown(label: str) -> bool:
     """Empty, or one of the words that the sequence archives have for a gap."""
-    return is_missing(label) or label.casefold().partition(":")[0] in _INSDC_MISSING
+    return is_missing(label) or label.casefold().partition(":")[0] in INSDC_MISSING
 
 
 def is_measurement(labels: Sequence[str]) -> bool:

@@ -11,10 +11,14 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config.common import Parents, Rank
+from gaforge.data.cells import is_missing
 from gaforge.data.sums import resolution
+from gaforge.matrices import Matrix, dense_columns, joined, summed_columns
 
 RANKS: tuple[Rank, ...] = ("kingdom", "phylum", "class", "order", "family", "genus", "species", "strain")
 
+_RANK_OF_TITLE = {"domain": 0} | {title: rank for rank, name in enumerate(RANKS) for title in (name, f"rank{rank + 1}")}
+_LINEAGE_TITLE = re.compile(r"taxonomy|taxon|lineage|consensus ?lineage", re.IGNORECASE)
 _RANK_OF_PREFIX = {"d": 0, "sk": 0, "k": 0, "p": 1, "c": 2, "o": 3, "f": 4, "g": 5, "s": 6, "t": 7}
 _PREFIX = re.compile(r"(?:(sk|[dkpcofgst])|D_(\d+))__")
 _JOINT = re.compile(r" ?[|;] ?")
@@ -81,6 +85,23 @@ def lineages_among(names: Sequence[str]) -> dict[int, Lineage]:
     }
 
 
+def is_rank_title(title: str) -> bool:
+    return title.casefold() in _RANK_OF_TITLE or bool(_LINEAGE_TITLE.fullmatch(title))
+
+
+def lineage_texts(columns: Mapping[str, list[str]]) -> list[str] | None:
+    """Each feature's lineage, from a column of lineages or from a column per rank."""
+    for title in filter(_LINEAGE_TITLE.fullmatch, columns):
+        return columns[title]
+    by_rank = {_RANK_OF_TITLE[title.casefold()]: cells for title, cells in columns.items() if is_rank_title(title)}
+    levels = [[_prefixed(RANKS[rank], cell) for cell in cells] for rank, cells in sorted(by_rank.items())]
+    return [";".join(parts) if any(part[3:] for part in parts) else "" for parts in zip(*levels, strict=True)] or None
+
+
+def _prefixed(rank: str, cell: str) -> str:
+    return cell if has_prefix(cell) else f"{'t' if rank == 'strain' else rank[0]}__{'' if is_missing(cell) else cell}"
+
+
 def has_prefix(name: str) -> bool:
     return bool(_PREFIX.match(name))
 
@@ -113,21 +134,21 @@ class Tree:
     def is_prefixed(self) -> bool:
         return any(has_prefix(lineage.text) for lineage in self.lineages.values())
 
-    def remainders(self, X: Array) -> Array:
+    def remainders(self, X: Matrix) -> Array:
         """Samples x parents: each parent less its children, and zero where that is rounding."""
-        parents = X[:, list(self.children)]
+        parents = dense_columns(X, list(self.children))
         last_place = resolution(parents[:200])
         found = np.empty(parents.shape)
         for place, children in enumerate(self.children.values()):
-            found[:, place] = parents[:, place] - np.nansum(X[:, children], axis=1)
+            found[:, place] = parents[:, place] - np.nansum(dense_columns(X, children), axis=1)
             slack = 0.0 if last_place == 1 else last_place * (len(children) + 1) / 2 + 1e-4 * parents[:, place]
             found[~(np.abs(found[:, place]) > slack), place] = 0.0
         return found
 
-    def parents(self, X: Array) -> Parents | None:
+    def parents(self, X: Matrix) -> Parents | None:
         """What the arithmetic shows; None if it leaves the question open."""
         remainders = self.remainders(X)
-        telling = remainders[X[:, list(self.children)] - remainders > 0]
+        telling = remainders[dense_columns(X, list(self.children)) - remainders > 0]
         if np.count_nonzero(telling < 0) > 0.01 * len(telling):
             return "apart"
         every_ancestor_listed = all(
@@ -137,8 +158,8 @@ class Tree:
         return "hold_children" if adds_up or every_ancestor_listed else None
 
     def at_rank(
-        self, X: Array, names: Sequence[str], rank: str, parents: Parents | None, wanted: Collection[str] = ()
-    ) -> tuple[Array, list[str]]:
+        self, X: Matrix, names: Sequence[str], rank: str, parents: Parents | None, wanted: Collection[str] = ()
+    ) -> tuple[Matrix, list[str]]:
         """Each taxon's sum. Reads that stop above the rank stay under their last named level, as do other features.
 
         What a parent above the rank holds beyond its children is a feature too, if it is anything or is `wanted`.
@@ -153,13 +174,15 @@ class Tree:
                 taxon, text = self.lineages[column].down_to(level) if column in self.lineages else (name, name)
                 parts[taxon].append(column)
                 spelling[taxon] = min(spelling.get(taxon, text), text)
-        summed = {spelling[taxon]: _sum(X, sorted(columns, key=names.__getitem__)) for taxon, columns in parts.items()}
-        if holders:
-            for parent, rest in zip(holders, np.maximum(self.remainders(X), 0).T, strict=True):
-                name = f"{self.lineages[parent].text}|unclassified"
-                if self._rank_of(parent) < level and (rest.any() or name in wanted):
-                    summed[name] = summed.get(name, 0.0) + rest
-        return np.array(list(summed.values())).T, list(summed)
+        summed = summed_columns(X, [sorted(columns, key=names.__getitem__) for columns in parts.values()])
+        rests: dict[str, Array] = {}
+        for parent, rest in zip(holders, np.maximum(self.remainders(X), 0).T, strict=True) if holders else ():
+            name = f"{self.lineages[parent].text}|unclassified"
+            if self._rank_of(parent) < level and (rest.any() or name in wanted):
+                rests[name] = rest
+        if rests:
+            summed = joined([summed, np.array(list(rests.values())).T], axis=1)
+        return summed, [*spelling.values(), *rests]
 
     def _rank_of(self, column: int) -> int:
         return self.lineages[column].taxon[-1].rank
@@ -178,19 +201,28 @@ def _tree(texts: tuple[str, ...], are_given: bool) -> Tree:
     return Tree(lineages_among(texts), can_nest=True)
 
 
-def _sum(X: Array, columns: list[int]) -> Array:
-    return X[:, columns[0]] if len(columns) == 1 else X[:, columns].sum(axis=1)
-
-
 def short_name(name: str, levels: int = 1) -> str:
     """A lineage by its last levels. A vague one, such as g__uncultured or a bare epithet, keeps the level above."""
     if not (has_prefix(name) and _JOINT.search(name)):
         return name
     lineage = parse_lineage(name)
+    first = _first_shown(lineage, levels)
+    return name[lineage.ends[first - 1] :].lstrip("|; ") if first > 0 else name
+
+
+def last_levels(text: str) -> str:
+    """As `short_name`, for any lineage, without joints or padding."""
+    lineage = parse_lineage(text)
+    first = _first_shown(lineage, 1)
+    shown = text[lineage.ends[first - 1] if first > 0 else 0 : lineage.ends[-1]]
+    return " ".join(_CONFIDENCE.sub("", part) for part in _JOINT.split(shown) if part)
+
+
+def _first_shown(lineage: Lineage, levels: int) -> int:
     first = len(lineage.taxon) - levels
     while first > 0 and _needs_context(lineage.taxon[first]):
         first -= 1
-    return name[lineage.ends[first - 1] :].lstrip("|; ") if first > 0 else name
+    return first
 
 
 def _needs_context(level: Level) -> bool:

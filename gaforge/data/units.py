@@ -7,6 +7,7 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.errors import InputError
+from gaforge.matrices import Matrix, divided_by_rows, is_sparse, stored
 
 log = logging.getLogger(__name__)
 
@@ -17,11 +18,17 @@ ROUNDING = 1.02
 _IMPLAUSIBLE = 20.0
 
 
-def totals(X: Array) -> Array:
+def totals(X: Matrix) -> Array:
     sums = X.sum(axis=1)
+    if is_sparse(X):
+        return sums
     gappy = np.isnan(sums)
     sums[gappy] = np.nansum(X[gappy], axis=1)
     return sums
+
+
+def largest_of(X: Matrix) -> float:
+    return float(np.fmax.reduce(stored(X), axis=None, initial=0.0))
 
 
 def closed_at(sums: Array) -> Units | None:
@@ -38,43 +45,48 @@ def bounded_by(sums: Array) -> Units | None:
     return next((units for units in ("fractions", "percentages") if sums.max() <= ROUNDING * WHOLES[units]), None)
 
 
-def are_whole(X: Array) -> bool:
-    blocks = (X[start : start + 64] for start in range(0, len(X), 64))
+def are_whole(X: Matrix) -> bool:
+    cells, step = (X.data, 2**16) if is_sparse(X) else (X, 64)
+    blocks = (cells[start : start + step] for start in range(0, len(cells), step))
     return not any((block > np.floor(block)).any() for block in blocks)
 
 
-def mixed_units(X: Array, sums: Array) -> Array | None:
+def mixed_units(X: Matrix, sums: Array) -> Array | None:
     """A mask of the samples that hold fractions, if the others hold something at least ten times as large."""
     small = (sums > 0) & (sums <= ROUNDING)
     large = sums > ROUNDING
-    if not (small.any() and large.any()) or X.shape[1] < 3 or are_whole(X[small]):
+    if not (small.any() and large.any()) or X.shape[1] < 3 or are_whole(X[np.flatnonzero(small)]):
         return None
     clearly_apart = sums[large].min() >= 10 * sums[small].max() and np.median(sums[small]) > 0.05
     return small if clearly_apart and (small.sum() > 1 or sums[small][0] > 0.97) else None
 
 
-def to_fractions(X: Array, source: str) -> Array:
-    if (X < 0).any():
+def to_fractions(X: Matrix, source: str) -> Matrix:
+    if (stored(X) < 0).any():
         raise InputError(
             f"{source} has negative values, so its samples cannot be divided by their totals. Check --kind and data.normalize."
         )
     sums = totals(X)
-    return X / np.where(sums > 0, sums, 1.0)[:, None]
+    return divided_by_rows(X, np.where(sums > 0, sums, 1.0))
 
 
-def typical_values(X: Array) -> list[float]:
+def typical_values(X: Matrix) -> list[float]:
     """Each column's median where it is above zero; 0 if it never is."""
+    if is_sparse(X):
+        columns = (np.sort(cells[cells > 0]) for cells in np.split(X.data, X.indptr[1:-1]))
+        return [float(cells[(len(cells) - 1) // 2]) if len(cells) else 0.0 for cells in columns]
     ordered = np.sort(np.where(X > 0, X, 0.0), axis=0)
     return ordered[len(X) - 1 - np.count_nonzero(ordered, axis=0) // 2, np.arange(X.shape[1])].tolist()
 
 
-def log_ratios(X: Array, typical: list[float]) -> Array:
+def log_ratios(X: Matrix, typical: list[float]) -> Array:
     """Of each positive cell to the typical value of its column."""
-    ratios = X / np.where(np.array(typical) > 0, typical, np.nan)
+    divisors = np.where(np.array(typical) > 0, typical, np.nan)
+    ratios = X.data / np.repeat(divisors, np.diff(X.indptr)) if is_sparse(X) else X / divisors
     return np.log(ratios[ratios > 0])
 
 
-def is_far_off(X: Array, typical: list[float], fewest_cells: int) -> bool:
+def is_far_off(X: Matrix, typical: list[float], fewest_cells: int) -> bool:
     ratios = log_ratios(X, typical)
     return len(ratios) >= fewest_cells and bool(abs(np.median(ratios)) > np.log(_IMPLAUSIBLE))
 
@@ -86,11 +98,11 @@ def far_off_columns(X: Array, typical: list[float]) -> list[int]:
     return dense[(ratios > 50) | (ratios < 1 / 50)].tolist()
 
 
-def shown_units(X: Array, sums: Array, whole_table: bool) -> Units | None:
+def shown_units(X: Matrix, sums: Array, whole_table: bool) -> Units | None:
     """Those that a later table shows. If no feature was cut, totals somewhat under the whole are telling too."""
-    if (X < 0).any():
+    if (stored(X) < 0).any():
         return None
-    largest = np.fmax.reduce(X, axis=None)
+    largest = largest_of(X)
     for units, whole in WHOLES.items():
         shares = sums / whole
         nearly_whole = np.median(shares) >= 0.5 if whole_table and units != "per_million" else shares.min() >= 0.995

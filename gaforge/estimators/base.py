@@ -39,6 +39,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
         tags.input_tags.allow_nan = True
+        tags.input_tags.sparse = self._task == "signature"
         return tags
 
     def _config(self, further: dict[str, Any] | None = None) -> Config:
@@ -63,7 +64,13 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
         if hasattr(X, "iloc") and X.ndim == 2 and self._task != "signature":
             return validate_data(self, X, reset=reset, skip_check_array=True)
         return validate_data(
-            self, X, reset=reset, dtype=float, ensure_all_finite="allow-nan", ensure_min_samples=1 + reset
+            self,
+            X,
+            reset=reset,
+            accept_sparse=self._task == "signature" and ("csc", "csr"),
+            dtype=float,
+            ensure_all_finite="allow-nan",
+            ensure_min_samples=1 + reset,
         )
 
     def _training_data(self, X: Any, y: Any, classify: bool, config: Config, groups: Any = None) -> Dataset:

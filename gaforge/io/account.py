@@ -37,6 +37,10 @@ def _class_sizes(data: Dataset) -> dict[str, int] | None:
     return dict(zip(data.classes, sizes.tolist(), strict=True))
 
 
+def _annotation_titles(data: Dataset) -> list[str]:
+    return sorted(title for title, cells in data.annotations.items() if title and cells != data.samples)
+
+
 def _flag_for(aside: Aside) -> str:
     if aside.role == "ignored":
         return "--ignore"
@@ -59,6 +63,7 @@ def as_plain(reading: Reading, data: Dataset) -> dict[str, Any]:
             aside.model_dump(exclude={"is_row"}) | {"flag": _flag_for(aside)}
             for aside in reading.set_aside[:_MOST_LISTED]
         ],
+        "annotations": _annotation_titles(data),
         "kind": reading.kind,
         "divided_by_totals": reading.normalize,
         "rank": reading.rank,
@@ -96,6 +101,8 @@ def findings(reading: Reading, data: Dataset) -> list[Finding]:
     elif has_target:
         found.append(Finding("classes", f"none: numbers from {np.nanmin(data.y):g} to {np.nanmax(data.y):g}"))
     found += [Finding("set aside", names, aside.reason, _flag_for(aside)) for names, aside in _by_reason(reading, 20)]
+    if titles := _annotation_titles(data):
+        found.append(Finding("annotations", listing(titles, 20)))
     if reading.omics:
         found += [about("kind", _kind(reading)), about("rank", reading.rank or "none")]
     return [

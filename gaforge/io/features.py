@@ -12,15 +12,17 @@ from gaforge.data.categories import encode_levels, level_codes
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError, listing
 from gaforge.io import columns
+from gaforge.io.lineages import labels_of
 from gaforge.io.reading import Reading
 from gaforge.io.sheet import Sheet
+from gaforge.matrices import Matrix, is_sparse
 
 log = logging.getLogger(__name__)
 
 
 @dataclass
 class Features:
-    X: Array
+    X: Matrix
     names: list[str]
     levels: dict[str, list[str]] = field(default_factory=dict)
     totals: Array | None = None
@@ -28,9 +30,8 @@ class Features:
     """A mask of the samples that hold nothing at all."""
 
 
-def training_features(sheet: Sheet, reading: Reading, places: list[int]) -> Features:
+def training_features(sheet: Sheet, reading: Reading, places: list[int], names: list[str]) -> Features:
     """The reading learns how many features there are, and their shares."""
-    names = [sheet.table.header[column] for column in places]
     features = cell_values(sheet, reading, places, names, checked=None)
     if reading.rank and reading.rank != "all":
         tree = taxonomy.tree_of(names, sheet.lineages)
@@ -45,16 +46,22 @@ def training_features(sheet: Sheet, reading: Reading, places: list[int]) -> Feat
         shares = (amounts / (amounts.sum() or 1)).astype(np.float32).astype(float).round(7).tolist()
         reading.shares = dict(sorted(zip(features.names, shares, strict=True)))
     reading.n_features = len(features.names)
+    if reading.omics and sheet.lineages and reading.rank in (None, "all"):
+        labels = labels_of(names, sheet.lineages)
+        reading.origins = dict(sorted(zip(labels, names, strict=True)))
+        features.names = labels
+    elif reading.omics:
+        reading.lineages = dict(sorted(sheet.lineages.items()))
     say_what_is_imputed(features, reading)
     return features
 
 
-def blank_rows(X: Array, reading: Reading, of_reads: bool) -> Array | None:
+def blank_rows(X: Matrix, reading: Reading, of_reads: bool) -> Array | None:
     if of_reads:
         return units.totals(X) == 0
     if reading.omics and reading.missing == "median":  # every gap is to be filled
         return None
-    if X.shape[1] < 2 or not (blank := np.isnan(X[:, 0])).any():
+    if X.shape[1] < 2 or is_sparse(X) or not (blank := np.isnan(X[:, 0])).any():
         return None
     blank[blank] = np.isnan(X[blank]).all(axis=1)
     return blank
@@ -74,6 +81,8 @@ def cell_values(
 ) -> Features:
     """`names` are the columns as the training table spells them. A word or a gap matters in the `checked` ones, or in all."""
     table = sheet.table
+    if table.matrix:
+        return Features(take(table.matrix.X, places, 1), names)
     X = take(table.values, places, 1)
     levels = {}
     special = {*reading.levels, *reading.affixes, *reading.dates}

@@ -21,9 +21,11 @@ from gaforge.io.grouping import Grouping, cell_codes
 from gaforge.io.later_features import later_features, lenient
 from gaforge.io.profiles import read_profiles
 from gaforge.io.raw import RawTable, Source
+from gaforge.io.readers.typed import matrix_table
 from gaforge.io.reading import Reading
 from gaforge.io.roles import Roles
 from gaforge.io.sheet import Sheet
+from gaforge.matrices import is_sparse, sketch
 from gaforge.stats.design import Design
 
 log = logging.getLogger(__name__)
@@ -42,6 +44,8 @@ class _TextColumns:
 
 def _sheet(X: Any, names: list[str] | None, text: Collection[str] | None) -> Sheet:
     """A frame's non-numeric columns are text. `names` and `text` impose those of a training table."""
+    if is_sparse(X):
+        return _sparse_sheet(X, names or [f"x{place}" for place in range(X.shape[1])])
     is_frame = hasattr(X, "iloc")
     X = X if is_frame else np.asarray(X) if text else _numbers(X, "X")
     if len(X.shape) != 2 or 0 in X.shape:
@@ -53,6 +57,18 @@ def _sheet(X: Any, names: list[str] | None, text: Collection[str] | None) -> She
     words[:, list(texts)] = True
     table = RawTable.of(Source("X", "data frame", names, np.arange(len(values)), _TextColumns(texts)), values, words)
     return Sheet(table, layouts.Layout(table))
+
+
+def _sparse_sheet(X: Any, names: list[str]) -> Sheet:
+    from scipy import sparse
+
+    X = sparse.csc_array(X, dtype=float, copy=True)
+    X.sum_duplicates()
+    X.eliminate_zeros()
+    layout = layouts.recognise(
+        matrix_table("X", "sparse matrix", _row_numbers(X.shape[0]), names, X), may_stay_sparse=True
+    )
+    return Sheet(layout.table, layout)
 
 
 def _frame_cells(X: Any, names: list[str], text: Collection[str] | None) -> tuple[Array, dict[int, list[str]]]:
@@ -80,6 +96,8 @@ def read_frame(
     target, classes = _target(y, classify, len(table))
     reading = Reading(omics=config.general.task == "signature", classes=classes)
     roles = Roles(table, config.data)
+    if sheet.layout.id is not None:
+        roles.taken[sheet.layout.id] = None
     for column in sorted(roles.wordy):
         title, cells = table.header[column], table.text(column)
         if columns.holds_dates(table, column):
@@ -91,13 +109,13 @@ def read_frame(
     for aside in roles.aside:
         log.warning(f"Set aside: {aside.name} ({aside.reason}). The setting data.use makes it a feature.")
     reading.set_aside = roles.aside
-    reading.columns = [table.header[column] for column in roles.features]
-    features = training_features(sheet, reading, roles.features)
+    reading.columns = roles.names
+    features = training_features(sheet, reading, roles.matrix_features or roles.features, roles.names)
     data = Dataset(features.X, features.names, _row_numbers(len(target)), target, classes, levels=features.levels)
     if groups is not None and len(groups) != len(data):
         raise InputError(f"y and groups need one value for each of the {len(data)} rows of X.")
     grouping = Grouping(len(data), None if groups is None else cell_codes([str(group) for group in groups]))
-    grouping.join_duplicates(data.X)
+    grouping.join_duplicates(sketch(data.X))
     return replace(data, design=Design(grouping.codes)), reading
 
 
@@ -105,7 +123,7 @@ def later_frame(X: Any, names: list[str], reading: Reading, settings: Data) -> D
     """In a cross-validation a rare category or an empty column is no mistake, so neither is refused."""
     text = [*reading.levels, *reading.dates]
     features = later_features(_sheet(X, names, text), reading, lenient(settings, reading))
-    rows = len(features.X)
+    rows = features.X.shape[0]
     return Dataset(features.X, features.names, _row_numbers(rows), np.full(rows, np.nan), levels=features.levels)
 
 

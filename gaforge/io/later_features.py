@@ -15,6 +15,7 @@ from gaforge.io.features import Features, cell_values, say_what_is_imputed
 from gaforge.io.later_profiles import profile_features, ranked_table, refuse_absent
 from gaforge.io.reading import Reading
 from gaforge.io.sheet import Sheet
+from gaforge.matrices import is_sparse
 
 log = logging.getLogger(__name__)
 
@@ -27,9 +28,11 @@ def lenient(settings: Data, reading: Reading) -> Data:
 
 def _titles(sheet: Sheet, reading: Reading, settings: Data, id_column: int | None) -> list[str]:
     """The header as the training table spells it, with "" for the columns that can be no features."""
-    table = sheet.table
-    barred = {id_column, 0 if sheet.has_header_ids else None, *positions(settings.ignore, table.header)}
-    titles = ["" if column in barred else title for column, title in enumerate(table.header)]
+    barred = set(positions(settings.ignore, sheet.titles))
+    barred |= (
+        set() if sheet.table.matrix else {-1 if id_column is None else id_column, 0 if sheet.has_header_ids else -1}
+    )
+    titles = ["" if column in barred else title for column, title in enumerate(sheet.titles)]
     known = list(dict.fromkeys([*(reading.columns or reading.features), *(aside.name for aside in reading.set_aside)]))
     match = match_names(known, titles)
     if match.changed:
@@ -42,20 +45,26 @@ def _titles(sheet: Sheet, reading: Reading, settings: Data, id_column: int | Non
 
 def usable_features(sheet: Sheet, reading: Reading, settings: Data, id_column: int | None) -> list[str]:
     table, titles = sheet.table, _titles(sheet, reading, settings, id_column)
-    faulty = in_columns(np.isnan(table.values) if reading.missing == "refuse" else table.words)
-    special = {*reading.levels, *reading.affixes, *reading.dates}
-    barred = {title for title, is_faulty in zip(titles, faulty, strict=True) if is_faulty} - special
-    if reading.omics and settings.absent_features == "zero":
-        return [name for name in reading.features if name not in barred]
-    names = ranked_table(sheet, titles, reading, set()).names if reading.omics else titles
-    places = match_names(reading.features, names).places
-    return [name for name, place in zip(reading.features, places, strict=True) if place >= 0 and name not in barred]
+    faulty: list[int] = []
+    if not table.matrix:
+        unusable = np.isnan(table.values) if reading.missing == "refuse" else table.words
+        faulty = np.flatnonzero(in_columns(unusable)).tolist()
+    barred = {titles[column] for column in faulty} - {*reading.levels, *reading.affixes, *reading.dates}
+    wanted = reading.in_table_names()
+    places = [0] * len(wanted.features)
+    if not (reading.omics and settings.absent_features == "zero"):
+        places = match_names(
+            wanted.features, ranked_table(sheet, titles, wanted, set()).names if reading.omics else titles
+        ).places
+    found = zip(reading.features, wanted.features, places, strict=True)
+    return [feature for feature, name, place in found if place >= 0 and name not in barred]
 
 
 def later_features(sheet: Sheet, reading: Reading, settings: Data, id_column: int | None = None) -> Features:
     table, titles = sheet.table, _titles(sheet, reading, settings, id_column)
     if reading.omics:
-        features = profile_features(sheet, titles, reading, settings)
+        features = profile_features(sheet, titles, reading.in_table_names(), settings)
+        features.names = reading.features
     else:
         column_of = {title: column for column, title in enumerate(titles)}
         refuse_absent([name for name in reading.features if name not in column_of], reading, settings, sheet.name)
@@ -86,7 +95,7 @@ def _refuse_unknown_categories(features: Features, reading: Reading, settings: D
 
 
 def _refuse_far_off_columns(features: Features, reading: Reading, settings: Data, source: str) -> None:
-    if settings.units or reading.is_abundance or reading.normalize:
+    if settings.units or reading.is_abundance or reading.normalize or is_sparse(features.X):
         return
     names = [features.names[place] for place in units.far_off_columns(features.X, reading.typical)]
     names = [name for name in names if name not in reading.levels]
@@ -98,6 +107,8 @@ def _refuse_far_off_columns(features: Features, reading: Reading, settings: Data
 
 
 def _refuse_empty_columns(features: Features, reading: Reading, settings: Data, source: str) -> None:
+    if is_sparse(features.X):
+        return
     empty = [features.names[place] for place in np.flatnonzero(np.isnan(features.X).all(axis=0))]
     # Among many intensities, some are undetected in every sample of a small batch.
     undetected = reading.missing == "low" and len(features.X) < 10 and 2 * len(empty) < len(features.names)

@@ -15,6 +15,7 @@ from gaforge.io import format1
 from gaforge.io.features import Features, blank_rows, cell_values
 from gaforge.io.reading import Reading
 from gaforge.io.sheet import Sheet
+from gaforge.matrices import Matrix, divided_by_rows, is_sparse, stored, summed_columns
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +34,17 @@ def profile_features(sheet: Sheet, titles: list[str], reading: Reading, settings
     refuse_absent(absent, reading, settings, sheet.name)
     present = [name for name, place in zip(known, match.places, strict=True) if place >= 0]
     is_whole = _is_whole(present, len(table.names), reading, settings)
-    needed = np.where(found >= 0, table.X[:, found], 0.0)
+    needed = _columns_or_zeros(table.X, found)
     blank = blank_rows(table.X, reading, reading.normalize and is_whole)
     return Features(
         _in_training_units(needed, table.X, is_whole, reading, settings, sheet.name), reading.features, blank=blank
     )
+
+
+def _columns_or_zeros(X: Matrix, places: Array) -> Matrix:
+    if is_sparse(X):
+        return summed_columns(X, [[place] * (place >= 0) for place in places.tolist()])
+    return np.where(places >= 0, X[:, places], 0.0)
 
 
 def ranked_table(sheet: Sheet, titles: list[str], reading: Reading, needed: set[str]) -> Features:
@@ -71,9 +78,12 @@ def _counted_columns(sheet: Sheet, titles: list[str], reading: Reading) -> list[
     bookkeeping = () if reading.is_format_1 else sheet.layout.aside
     barred = {"", reading.target, *bookkeeping, *(aside.name for aside in reading.set_aside)} - known
     new = [column for column, title in enumerate(titles) if title not in known and title not in barred]
-    numeric = in_columns(~np.isnan(table.values[:, new]))
-    new = [column for column, is_numeric in zip(new, numeric, strict=True) if is_numeric]
-    if reading.is_format_1:
+    if not table.matrix:
+        numeric = in_columns(~np.isnan(table.values[:, new]))
+        new = [column for column, is_numeric in zip(new, numeric, strict=True) if is_numeric]
+    if sheet.layout.annotations is not None:  # the file itself tells its features
+        counted = {column for column in new if titles[column] not in sheet.layout.annotations or table.matrix}
+    elif reading.is_format_1:
         counted = {column for column in new if format1.counts_in_totals(table, column, reading.target)}
     elif new:
         family = abundances.common_family(reading.columns)
@@ -121,7 +131,9 @@ def _is_whole(present: list[str], width: int, reading: Reading, settings: Data) 
     return covered >= _WHOLE_FROM or settings.absent_features == "zero"
 
 
-def _in_training_units(needed: Array, X: Array, is_whole: bool, reading: Reading, settings: Data, source: str) -> Array:
+def _in_training_units(
+    needed: Matrix, X: Matrix, is_whole: bool, reading: Reading, settings: Data, source: str
+) -> Matrix:
     """`needed` holds the model's features, and X all that count."""
     stated = "counts" if settings.kind == "counts" and not settings.units else settings.units
     wanted = reading.units
@@ -153,17 +165,17 @@ def _in_training_units(needed: Array, X: Array, is_whole: bool, reading: Reading
             "sample's total is needed: give the whole table, or fractions. If the others were not detected, pass "
             "--absent-features zero."
         )
-    if (X < 0).any():
+    if (stored(X) < 0).any():
         raise InputError(f"{source} has negative values, so its samples cannot be divided by their totals.")
     if not reading.normalize:
         log.warning(f"{source} holds counts; they were converted to the model's {wanted}.")
-    return needed / np.where(sums > 0, sums, 1.0)[:, None] * WHOLES[wanted]
+    return divided_by_rows(needed, np.where(sums > 0, sums, 1.0)) * WHOLES[wanted]
 
 
-def _shown_units(needed: Array, X: Array, sums: Array, is_whole: bool, reading: Reading, source: str) -> Units:
+def _shown_units(needed: Matrix, X: Matrix, sums: Array, is_whole: bool, reading: Reading, source: str) -> Units:
     assert reading.units is not None
     if reading.normalize and is_whole:  # shares will do as well as reads, but not their logarithms or presence
-        are_reads = reading.has_decimals or (units.are_whole(X) and np.fmax.reduce(X, axis=None) != 1)
+        are_reads = reading.has_decimals or (units.are_whole(X) and units.largest_of(X) != 1)
         if not (are_reads or units.shown_units(X, sums, is_whole)):
             raise InputError(
                 f"{source} holds neither reads nor shares of a whole, and the model was trained on reads. "
@@ -178,7 +190,7 @@ def _shown_units(needed: Array, X: Array, sums: Array, is_whole: bool, reading: 
     if found := units.shown_units(X, sums, is_whole):
         return found
     too_large = reading.units in WHOLES and sums.max() > units.ROUNDING * WHOLES[reading.units]
-    if too_large or (needed < 0).any() or units.is_far_off(needed, reading.typical, fewest_cells=1):
+    if too_large or (stored(needed) < 0).any() or units.is_far_off(needed, reading.typical, fewest_cells=1):
         raise InputError(
             f"{source} does not look like the {reading.units} that the model was trained on, and its totals do not "
             f"tell its units. Give the whole table, or {_STATE_THEM}."

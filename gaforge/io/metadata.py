@@ -10,8 +10,7 @@ from gaforge.data.matching import Match, match_names
 from gaforge.data.names import default_target, positions, refuse_duplicates, require
 from gaforge.errors import InputError, listing
 from gaforge.files import display_name
-from gaforge.io.readers import read_grids
-from gaforge.io.rows import Row
+from gaforge.io.readers import read_cells
 
 log = logging.getLogger(__name__)
 
@@ -37,8 +36,8 @@ class Metadata:
     keys: list[Keys]
 
     @classmethod
-    def read(cls, path: str) -> "Metadata":
-        sheets = [rows for grid in read_grids(path) if (rows := _cells(list(grid.rows())))]
+    def read(cls, path: str, without_sheet: str = "") -> "Metadata":
+        sheets = [rows for sheet in read_cells(path, without_sheet) if (rows := _cells(sheet))]
         if not sheets:
             raise InputError(f"{display_name(path)} is empty.")
         return cls(display_name(path), [keys for rows in (*sheets, *map(_turned, sheets)) for keys in _keys(rows)])
@@ -90,9 +89,9 @@ class Metadata:
         return columns
 
 
-def _cells(rows: list[Row]) -> Rows:
+def _cells(rows: Rows) -> Rows:
     """Without empty rows, QIIME 2's directives, and the empty columns that trailing separators make."""
-    filled = [clean_all(row.cells) for row in rows if not row.is_vacant]
+    filled = [clean_all(cells) for cells in rows if any(map(str.strip, cells))]
     filled = [cells for cells in filled if not cells[0].startswith("#q2:")]
     width = max((len(cells) for cells in filled), default=0)
     while width and not any(len(cells) >= width and cells[width - 1] for cells in filled):

@@ -34,8 +34,8 @@ def sample_ids(sheet: Sheet, stated: str, candidates: dict[int, str], labels: Me
         return SampleIds(require([stated], table.header, "--id", table.name)[0], "--id says so")
     if sheet.has_header_ids:
         return SampleIds(0, "they stand in the header")
-    if sheet.layout.id:
-        return SampleIds(table.header.index(sheet.layout.id), f"that is the layout of a {sheet.layout.name}")
+    if sheet.layout.id is not None:
+        return SampleIds(sheet.layout.id, "that is where such a file has them")
     if labels is not None:
         possible = list(dict.fromkeys([*candidates, 0]))
         for loosely in (False, True) if len(possible) > 1 else ():

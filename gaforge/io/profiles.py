@@ -41,8 +41,9 @@ class _Ranking:
 def read_profiles(reading: Reading, sheet: Sheet, roles: Roles, y: Array, config: Config) -> None:
     """Fill in the reading, and set aside the columns that do not belong with the rest."""
     ranking = _rank(sheet, roles, config)
-    of_taxa = ranking.of_taxa or sheet.layout.of_taxa or abundances.are_sequence_names(_names(roles))
-    block = ranking.sums or _without_foreign_columns(roles, of_taxa, config)
+    of_taxa = ranking.of_taxa or sheet.layout.of_taxa or abundances.are_sequence_names(roles.names)
+    is_stated = sheet.layout.annotations is not None
+    block = ranking.sums or (_block(roles) if is_stated else _without_foreign_columns(roles, of_taxa, config))
     verdict = _verdict(block, sheet, of_taxa, y if reading.classes else None, config)
     reading.rank = ranking.rank
     reading.parents = ranking.parents
@@ -71,33 +72,29 @@ def are_profiles(roles: Roles) -> bool:
     return verdict.is_abundance and not verdict.doubtful
 
 
-def _names(roles: Roles) -> list[str]:
-    return [roles.table.header[column] for column in roles.features]
-
-
 def _block(roles: Roles) -> Block:
-    if not roles.features:
+    if not roles.names:
         raise InputError(f"{roles.table.name} has no numeric features beside its ids and target.")
-    return Block(take(roles.table.values, roles.features, 1))
+    return Block(roles.numbers())
 
 
 def _rank(sheet: Sheet, roles: Roles, config: Config) -> _Ranking:
     settings = config.data
-    tree = taxonomy.tree_of(_names(roles), sheet.lineages)
-    of_taxa = 2 * len(tree.lineages) > len(roles.features) and bool(sheet.lineages or tree.is_prefixed or tree.children)
-    if of_taxa:
+    tree = taxonomy.tree_of(roles.names, sheet.lineages)
+    of_taxa = 2 * len(tree.lineages) > len(roles.names) and bool(sheet.lineages or tree.is_prefixed or tree.children)
+    if of_taxa and sheet.layout.annotations is None:
         for place, column in enumerate(roles.features):
             is_read = place in tree.lineages or sheet.lineages or _UNASSIGNED.fullmatch(roles.table.header[column])
             if not is_read and column not in roles.used:
                 roles.set_aside(column, "annotation", "the features are lineages, and it is none")
-        tree = taxonomy.tree_of(_names(roles), sheet.lineages)
+        tree = taxonomy.tree_of(roles.names, sheet.lineages)
     rank = settings.taxonomic_rank
     if rank == "all":
         return _Ranking(rank, reason="--rank says so", of_taxa=of_taxa)
     if rank and RANKS.index(rank) not in tree.ranks:
         found = f"It has {listing(RANKS[level] for level in sorted(tree.ranks) if level < len(RANKS))}."
         raise InputError(
-            f"--rank: {sheet.name} has no taxon of rank {rank}. {found if tree.ranks else 'It has no lineages.'}"
+            f"--rank: {sheet.name} has no taxon of rank {rank}. {found if tree.ranks else 'It has no lineages; --taxonomy gives some.'}"
         )
     if not (rank or tree.children):
         return _Ranking(reason="no taxon holds another" if of_taxa else _Ranking.reason, of_taxa=of_taxa)
@@ -112,7 +109,7 @@ def _rank(sheet: Sheet, roles: Roles, config: Config) -> _Ranking:
         return _Ranking(parents=parents, reason="each row holds other reads than the rows below it", of_taxa=True)
     reason = "--rank says so" if rank else "each taxon includes those below it, so only one rank can count"
     rank = rank or tree.usual_rank
-    return _Ranking(rank, parents, reason, True, Block(tree.at_rank(X, _names(roles), rank, parents)[0]))
+    return _Ranking(rank, parents, reason, True, Block(tree.at_rank(X, roles.names, rank, parents)[0]))
 
 
 def _without_foreign_columns(roles: Roles, of_taxa: bool, config: Config) -> Block:
@@ -142,7 +139,7 @@ def _without_foreign_columns(roles: Roles, of_taxa: bool, config: Config) -> Blo
 
 
 def _set_aside_sums(roles: Roles) -> None:
-    columns, names = roles.features, _names(roles)
+    columns, names = roles.features, roles.names
     summaries = sums.summary_names(names)
     named = [place for place, name in enumerate(names) if name in summaries]
     found = set(sums.summary_rows(_block(roles).X.T, named))

@@ -1,5 +1,6 @@
 """What a reader gives: a header and typed cells, with nothing decided about their meaning."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Protocol
@@ -7,11 +8,16 @@ from typing import Protocol
 import numpy as np
 
 from gaforge.arrays import Array, take
-from gaforge.data.cells import clean_all
+from gaforge.data.cells import clean_all, number_text
 from gaforge.errors import InputError
+from gaforge.matrices import Matrix, dense, is_sparse
 
 MAX_CELLS = 500_000_000
 MAX_COLUMNS = 2_000_000
+MAX_NON_ZERO = 250_000_000
+MAX_SPARSE_SAMPLES = 20_000_000
+DENSE_CELLS = 2_000_000
+"""A sparse matrix up to this size is quicker as a dense one."""
 _HEADER = -1
 """The header's number among the rows of a file."""
 
@@ -55,6 +61,17 @@ class Source:
 
 
 @dataclass(frozen=True)
+class FeatureMatrix:
+    """The features of a file that holds them apart from its other columns."""
+
+    X: Matrix
+    """Samples x features."""
+    names: list[str]
+    lineages: dict[str, str]
+    of_taxa: bool
+
+
+@dataclass(frozen=True)
 class RawTable:
     source: Source
     header: list[str]
@@ -66,6 +83,7 @@ class RawTable:
     """Each row's number in the file; of a turned table, the number of its column there."""
     columns: Array
     turned: bool = False
+    matrix: FeatureMatrix | None = None
 
     @classmethod
     def of(cls, source: Source, values: Array, words: Array) -> "RawTable":
@@ -79,10 +97,14 @@ class RawTable:
         return self.source.name
 
     def text(self, column: int) -> list[str]:
+        if self.columns[column] >= len(self.source.header) and not self.turned:  # it came from the matrix
+            return ["" if value != value else number_text(value) for value in self.values[:, column].tolist()]
         cells = self.source.text(int(self.columns[column]), across=self.turned)
         return cells if len(cells) == len(self) else [cells[row] for row in self.rows.tolist()]
 
     def place(self, row: int, column: int) -> str:
+        if self.columns[column] >= len(self.source.header) and not self.turned:
+            return f"{self.name}, sample '{self.text(0)[row]}', feature '{self.header[column]}'"
         if not self.turned:
             return f"{self.name}, line {self.source.lines[self.rows[row]]}, column '{self.header[column]}'"
         line = "header" if column == 0 else f"line {self.source.lines[self.columns[column]]}"
@@ -100,7 +122,14 @@ class RawTable:
         kept = np.delete(np.arange(len(self)), rows)
         if not len(kept):
             raise InputError(f"{self.name} has a header but no rows.")
-        return replace(self, values=take(self.values, kept, 0), words=take(self.words, kept, 0), rows=self.rows[kept])
+        matrix = self.matrix and replace(self.matrix, X=self.matrix.X[kept])
+        return replace(
+            self,
+            values=take(self.values, kept, 0),
+            words=take(self.words, kept, 0),
+            rows=self.rows[kept],
+            matrix=matrix,
+        )
 
     def with_columns(self, kept: Sequence[int]) -> "RawTable":
         if not len(kept):
@@ -112,6 +141,20 @@ class RawTable:
             words=take(self.words, kept, 1),
             columns=self.columns[list(kept)],
         )
+
+    def settled(self, may_stay_sparse: bool) -> "RawTable":
+        """With the matrix as ordinary columns, unless it is large, sparse and without gaps."""
+        if self.matrix is None:
+            return self
+        X = self.matrix.X
+        if may_stay_sparse and is_sparse(X) and math.prod(X.shape) > DENSE_CELLS and not np.isnan(X.data).any():
+            return self
+        refuse_oversize(self.name, *X.shape)
+        values = np.hstack([self.values, dense(X)])
+        words = np.zeros(values.shape, dtype=bool)
+        words[:, : len(self.header)] = self.words
+        header = [*self.header, *self.matrix.names]
+        return replace(self, header=header, values=values, words=words, columns=np.arange(len(header)), matrix=None)
 
     def turn(self, names: int, samples: Sequence[int]) -> "RawTable":
         """The `samples` columns become rows, and the column `names` the header. The old header is the first column."""
@@ -129,3 +172,11 @@ def refuse_oversize(name: str, rows: int, columns: int) -> None:
         raise InputError(f"{name} has more columns than the limit of {MAX_COLUMNS:,}.")
     if rows * columns > MAX_CELLS:
         raise InputError(f"{name} has more cells than the limit of {MAX_CELLS:,}.")
+
+
+def refuse_oversize_sparse(name: str, samples: int, features: int, non_zero: int) -> None:
+    refuse_oversize(name, 1, features)
+    if samples > MAX_SPARSE_SAMPLES:
+        raise InputError(f"{name} has more samples than the limit of {MAX_SPARSE_SAMPLES:,}.")
+    if non_zero > MAX_NON_ZERO:
+        raise InputError(f"{name} has more non-zero cells than the limit of {MAX_NON_ZERO:,}.")

@@ -63,6 +63,10 @@ class Reading(Stored):
     rank: Rank | None = None
     parents: Parents | None = None
     """None if no taxon stood beside its own parts."""
+    lineages: dict[str, str] = {}
+    """Of the columns that are summed to a rank and are no lineages themselves, such as ASVs."""
+    origins: dict[str, str] = {}
+    """A feature that is shown with its taxon -> its name in the table."""
     n_features: int = 0
     shares: dict[str, float] = {}
     """For abundances: each feature's share of all that the table held."""
@@ -99,4 +103,10 @@ class Reading(Stored):
 
     def _for(self, features: Sequence[str], typical: list[float]) -> Self:
         levels = {name: self.levels[name] for name in features if name in self.levels}
-        return self.model_copy(update={"features": list(features), "typical": typical, "levels": levels})
+        origins = {name: self.origins[name] for name in features if name in self.origins}
+        return self.model_copy(
+            update={"features": list(features), "typical": typical, "levels": levels, "origins": origins}
+        )
+
+    def in_table_names(self) -> Self:
+        return self.model_copy(update={"features": [self.origins.get(name, name) for name in self.features]})

@@ -19,12 +19,14 @@ from gaforge.io.features import without_blank
 from gaforge.io.grouping import later_design
 from gaforge.io.later_features import later_features, lenient, usable_features
 from gaforge.io.layouts import Layout
+from gaforge.io.lineages import read_taxonomy
 from gaforge.io.metadata import Metadata, label_column
 from gaforge.io.outcomes import Labels
 from gaforge.io.raw import RawTable
 from gaforge.io.readers import read_table
 from gaforge.io.reading import Reading
 from gaforge.io.sheet import Sheet, make_sheet, names_column
+from gaforge.matrices import sketch
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +39,11 @@ class LaterTable:
         self.reading = reading
         self.settings = settings
         self.sheet = sheet = _open(path, reading, settings)
-        label_file = Metadata.read(labels_path) if labels_path else None
+        given = read_taxonomy(settings.taxonomy, sheet.titles) if settings.taxonomy and reading.rank else sheet.lineages
+        sheet.lineages = reading.lineages | given if reading.lineages or reading.rank else {}
+        label_file = (
+            Metadata.read(labels_path, sheet.table.source.sheet if labels_path == path else "") if labels_path else None
+        )
         self.id_column = _id_column(sheet, reading, settings, label_file)
         # Without ids a row's place is its only key, so an empty row keeps its place.
         if (self.id_column is not None or reading.omics) and not sheet.table.turned:
@@ -87,7 +93,8 @@ class LaterTable:
     def _all_numbers(self) -> Array:
         """A model's few features may be equal in rows that are no duplicates."""
         table, features = self.sheet.table, set(self.reading.columns or self.reading.features)
-        return take(table.values, [column for column, title in enumerate(table.header) if title in features], 1)
+        columns = [column for column, title in enumerate(self.sheet.titles) if title in features]
+        return sketch(take(table.matrix.X if table.matrix else table.values, columns, 1))
 
 
 def _open(path: str, reading: Reading, settings: Data) -> Sheet:
@@ -116,9 +123,14 @@ def _refuse_contradicting(settings: Data, reading: Reading) -> None:
 
 
 def _sheet(table: RawTable, reading: Reading, settings: Data) -> Sheet:
-    layout = layouts.recognise(table)
+    layout = layouts.recognise(table, reading.omics)
     if settings.ignore:
-        require(settings.ignore, [*layout.table.header, *layout.table.text(0)], "--ignore", table.name)
+        require(
+            settings.ignore,
+            [*layout.table.header, *layout.table.text(0), *(layout.table.matrix.names if layout.table.matrix else ())],
+            "--ignore",
+            table.name,
+        )
     ignore = [*settings.ignore, *(aside.name for aside in reading.set_aside if aside.role == "ignored")]
     return make_sheet(layout, _features_in_rows(layout, reading), ignore, keep_vacant=True)
 
@@ -157,7 +169,7 @@ def _distance(sheet: Sheet, reading: Reading) -> tuple[int, float]:
 def _id_column(sheet: Sheet, reading: Reading, settings: Data, labels: Metadata | None) -> int | None:
     table = sheet.table
     if (
-        not (settings.id or sheet.has_header_ids)
+        not (settings.id or sheet.has_header_ids or sheet.layout.id is not None)
         and reading.id
         and (found := positions([reading.id], table.header)[0]) >= 0
     ):

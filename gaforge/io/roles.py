@@ -15,6 +15,7 @@ from gaforge.errors import InputError
 from gaforge.io import columns, ids
 from gaforge.io.raw import RawTable
 from gaforge.io.reading import Aside, Role
+from gaforge.matrices import Matrix, sketch
 
 _ANNOTATING_ROLES = ("annotation", "date", "group")
 
@@ -46,6 +47,24 @@ class Roles:
         return [column for column in range(len(self.table.header)) if column not in self.taken]
 
     @property
+    def names(self) -> list[str]:
+        """Of the features."""
+        if matrix := self.table.matrix:
+            return [matrix.names[column] for column in self.matrix_features]
+        return [self.table.header[column] for column in self.features]
+
+    @property
+    def matrix_features(self) -> list[int]:
+        names, barred = self.table.matrix.names if self.table.matrix else [], {aside.name for aside in self.aside}
+        return [column for column, name in enumerate(names) if name not in barred]
+
+    def numbers(self) -> Matrix:
+        """Samples x features."""
+        if matrix := self.table.matrix:
+            return take(matrix.X, self.matrix_features, 1)
+        return take(self.table.values, self.features, 1)
+
+    @property
     def open(self) -> list[int]:
         """The features that evidence may still set aside."""
         return [column for column in self.features if column not in self.used]
@@ -56,9 +75,13 @@ class Roles:
             self.aside.append(Aside(name=self.table.header[column], role=role, reason=reason))
 
     def set_aside_named(self, names: Iterable[str], role: Role, reason: str) -> None:
-        for column in positions(list(names), self.table.header):
+        names = list(names)
+        for column in positions(names, self.table.header):
             if column >= 0:
                 self.set_aside(column, role, reason)
+        if matrix := self.table.matrix:
+            found = (column for column in positions(names, matrix.names) if column >= 0)
+            self.aside += [Aside(name=matrix.names[column], role=role, reason=reason) for column in found]
 
     def make_group(self, title: str, reason: str) -> None:
         """Whatever role the column had, if the table has it."""
@@ -80,7 +103,7 @@ class Roles:
     def feature_cells(self) -> Array:
         """The features' numbers, with codes for text."""
         features = self.features
-        X = take(self.table.values, features, 1)
+        X = sketch(self.numbers())
         texts = {place: column for place, column in enumerate(features) if column in self.wordy} if self.wordy else {}
         X = X.copy() if texts else X
         for place, column in texts.items():

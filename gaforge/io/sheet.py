@@ -1,14 +1,14 @@
 """A RawTable -> one with a row per sample, and nothing else in its rows."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from gaforge.data import sums, units
 from gaforge.data.names import TARGET_NAMES, positions, refuse_duplicates
-from gaforge.data.taxonomy import RANKS, has_prefix
+from gaforge.data.taxonomy import has_prefix, lineage_texts
 from gaforge.errors import InputError
 from gaforge.io import ids
 from gaforge.io.layouts import Layout
@@ -17,7 +17,6 @@ from gaforge.io.raw import RawTable
 from gaforge.io.reading import Aside
 
 _ABOUT_FEATURES = re.compile(r"(ncbi|clade)?_?tax(onomy)?_?ids?|start|end|length|entrez\w*|confidence", re.IGNORECASE)
-_LINEAGE_TITLE = re.compile(r"taxonomy|taxon|lineage|consensus ?lineage", re.IGNORECASE)
 _NAMES_FEATURES = re.compile(
     r"#? ?(feature|taxon|taxa|otu|asv|gene|probe|species|genus|protein|metabolite)s?([ _.-]?(id|name))?", re.I
 )
@@ -35,6 +34,11 @@ class Sheet:
     @property
     def name(self) -> str:
         return self.table.name
+
+    @property
+    def titles(self) -> list[str]:
+        """Of the columns that may be features."""
+        return self.table.matrix.names if self.table.matrix else self.table.header
 
     @property
     def has_header_ids(self) -> bool:
@@ -64,7 +68,7 @@ def names_column(table: RawTable) -> int:
 def orientation_by_evidence(layout: Layout, labels: Metadata | None, target: str, id_name: str) -> Orientation | None:
     table = layout.table
     if layout.features_in_rows is not None:
-        return Orientation(layout.features_in_rows, f"that is the layout of a {layout.name}")
+        return Orientation(layout.features_in_rows, "that is how such a file lies")
     down = table.text(names_column(table))
     if labels is not None:
         return _by_sample_ids(table, down, labels)
@@ -122,12 +126,13 @@ def make_sheet(layout: Layout, features_in_rows: bool, ignore: Sequence[str], ke
     vacant = table.vacant_rows()
     if keep_vacant and not features_in_rows:
         vacant = vacant[vacant - np.arange(len(vacant)) == len(table) - len(vacant)]  # those at the end
-    sheet = Sheet(table.without_rows(vacant), layout)
+    sheet = Sheet(table.without_rows(vacant), layout, dict(layout.lineages))
     if features_in_rows:
         _turn(sheet, ignore)
     titles = sheet.table.header[sheet.has_header_ids :]
     refuse_duplicates([*filter(None, titles)], "feature or column names", table.name)
-    _drop_summaries(sheet)
+    if layout.annotations is None:
+        _drop_summaries(sheet)
     return sheet
 
 
@@ -156,29 +161,9 @@ def _turn(sheet: Sheet, ignore: Sequence[str]) -> None:
             samples.append(column)
     if not samples:
         raise InputError(f"{table.name} has one column only. Separate the cells with tabs, commas or semicolons.")
-    if lineages := lineage_texts({table.header[column]: column for column in wordy - ignored}, table.text):
+    if lineages := lineage_texts({table.header[column]: table.text(column) for column in sorted(wordy - ignored)[:20]}):
         sheet.lineages = {name: text for name, text in zip(table.text(names), lineages, strict=True) if text}
     sheet.table = table.turn(names, samples)
-
-
-def lineage_texts(columns: dict[str, int], text: Callable[[int], list[str]]) -> list[str] | None:
-    """Each feature's lineage, from a column of lineages or from a column per rank."""
-    for title, column in columns.items():
-        if _LINEAGE_TITLE.fullmatch(title):
-            return text(column)
-    by_rank = {title.casefold().replace("domain", "kingdom"): column for title, column in columns.items()}
-    by_rank |= {
-        rank: by_rank[f"rank{place}"] for place, rank in enumerate(RANKS, 1) if f"rank{place}" in by_rank
-    }  # phyloseq
-    ranks = [rank for rank in RANKS[:-1] if rank in by_rank]
-    if not ranks:
-        return None
-    levels = [[_prefixed(rank, cell) for cell in text(by_rank[rank])] for rank in ranks]
-    return [";".join(parts) for parts in zip(*levels, strict=True)]
-
-
-def _prefixed(rank: str, cell: str) -> str:
-    return cell if has_prefix(cell) else f"{rank[0]}__{'' if cell == 'NA' else cell}"
 
 
 def _drop_summaries(sheet: Sheet) -> None:

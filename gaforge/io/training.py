@@ -1,5 +1,6 @@
 """A training table -> its Reading, and the Dataset that this makes of it."""
 
+import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,13 +15,16 @@ from gaforge.io import ids, layouts, outcomes
 from gaforge.io.features import training_features, without_blank
 from gaforge.io.grouping import is_off, read_design
 from gaforge.io.layouts import Layout
+from gaforge.io.lineages import read_taxonomy
 from gaforge.io.metadata import Metadata, label_column
 from gaforge.io.outcomes import Labels, SampleIds
 from gaforge.io.profiles import are_profiles, read_profiles
-from gaforge.io.readers import read_table
+from gaforge.io.readers import read_qiime2_metadata, read_table
 from gaforge.io.reading import Aside, Reading
 from gaforge.io.roles import Roles
 from gaforge.io.sheet import Orientation, Sheet, make_sheet, orientation_by_evidence, orientation_by_resemblance
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,26 +33,48 @@ class Files:
     labels: Metadata | None
 
     @classmethod
-    def read(cls, settings: Data) -> "Files":
+    def read(cls, settings: Data, omics: bool) -> "Files":
         if not settings.X:
             raise InputError("data.X is not set. Name the table there.")
         table = read_table(settings.X, settings)
         if table.source.doubt:
             raise InputError(table.source.doubt)
-        return cls(layouts.recognise(table), Metadata.read(settings.y) if settings.y else None)
+        own_sheet = table.source.sheet if settings.y == settings.X else ""
+        return cls(layouts.recognise(table, omics), Metadata.read(settings.y, own_sheet) if settings.y else None)
 
 
 def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, Reading]:
-    return _read(Files.read(config.data), config, kind, config.general.task == "signature")
+    omics = config.general.task == "signature"
+    return _read(Files.read(config.data, omics), config, kind, omics)
 
 
 def load_for_inspection(config: Config, task_is_stated: bool) -> tuple[Dataset, Reading]:
     """Any target will do, or none."""
-    files, settings = Files.read(config.data), config.data
-    if task_is_stated:
-        return _read(files, config, "any", config.general.task == "signature")
-    is_evident = files.labels or files.layout.name or settings.kind or settings.taxonomic_rank
-    return _read(files, config, "any", True if is_evident else None)
+    settings, omics = config.data, config.general.task == "signature"
+    try:
+        files = Files.read(settings, omics)
+        is_evident = (
+            files.labels
+            or files.layout.features_in_rows is not None
+            or settings.kind
+            or settings.taxonomic_rank
+            or settings.taxonomy
+        )
+        return _read(files, config, "any", omics if task_is_stated or is_evident else None)
+    except InputError as error:
+        asks_for_a_table = task_is_stated or settings.y or settings.X == "-"
+        rows = None if asks_for_a_table else read_qiime2_metadata(settings.X)
+        if rows is None or (settings.target or default_target(rows[0], settings.X) is not None):
+            raise
+        log.info(f"This can be a label file, but no table of features: {error}")
+        return _as_metadata(rows)
+
+
+def _as_metadata(rows: list[list[str]]) -> tuple[Dataset, Reading]:
+    (id_title, *samples), *columns = map(list, zip(*rows, strict=True))
+    annotations = {title: cells for title, *cells in columns}
+    data = Dataset(np.empty((len(samples), 0)), [], samples, np.full(len(samples), np.nan), annotations=annotations)
+    return data, Reading(omics=False, format="QIIME 2 metadata", id=id_title)
 
 
 def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) -> tuple[Dataset, Reading]:
@@ -63,6 +89,8 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
     samples = identity.of(sheet)
     if omics is None:
         omics = orientation.features_in_rows or are_profiles(roles)
+    if not omics and (settings.taxonomy or settings.taxonomic_rank or settings.kind):
+        raise InputError("--taxonomy, --rank and --kind are for the table of a signature.")
     if omics or files.labels:
         refuse_duplicates(samples, "sample ids", sheet.name)
 
@@ -99,11 +127,12 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
         },
     )
     if omics:
+        sheet.lineages = read_taxonomy(settings.taxonomy, roles.names) if settings.taxonomy else sheet.lineages
         read_profiles(reading, sheet, roles, y, config)
     design = read_design(reading, roles, annotations, samples, y, config)
     _record_roles(reading, roles, sheet)
 
-    features = training_features(sheet, reading, roles.features)
+    features = training_features(sheet, reading, roles.matrix_features or roles.features, roles.names)
     data = Dataset(
         features.X,
         features.names,
@@ -116,7 +145,9 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
         totals=features.totals,
     )
     data = without_blank(data, features.blank, sheet.name)
-    feature_annotations = outcomes.metadata_columns(settings.feature_annotations, features.names, "feature")
+    feature_annotations = outcomes.metadata_columns(
+        settings.feature_annotations, [reading.origins.get(name, name) for name in features.names], "feature"
+    )
     return replace(
         data, annotations=roles.annotations(with_ids=True) | annotations, feature_annotations=feature_annotations
     ), reading
@@ -158,7 +189,7 @@ def _drop_ignored_samples(sheet: Sheet, settings: Data) -> None:
 
 def _require_ignored(settings: Data, sheet: Sheet, annotations: dict[str, list[str]]) -> None:
     if settings.ignore:
-        known = [*sheet.table.header, *(aside.name for aside in sheet.left_out), *annotations]
+        known = [*sheet.table.header, *sheet.titles, *(aside.name for aside in sheet.left_out), *annotations]
         require(settings.ignore, known, "--ignore", sheet.name)
 
 
@@ -167,9 +198,9 @@ def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: 
     if sheet.has_header_ids:
         roles.taken[0] = None
     roles.set_aside_named(settings.ignore, "ignored", "--ignore names it")
-    for column, title in enumerate(table.header) if sheet.layout.aside else ():
-        if title in sheet.layout.aside and column not in roles.used:
-            roles.set_aside(column, "bookkeeping", sheet.layout.aside[title])
+    bookkeeping = {title: reason for title, reason in sheet.layout.aside.items() if title not in settings.use}
+    for reason in sorted(set(bookkeeping.values())):
+        roles.set_aside_named((title for title in bookkeeping if bookkeeping[title] == reason), "bookkeeping", reason)
     if not has_label_file:
         roles.target = _target_column(roles, sheet, target_is_optional)
         if roles.target is not None:
@@ -185,7 +216,15 @@ def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: 
         roles.taken.setdefault(require([settings.id], table.header, "--id", table.name)[0], None)
     if clashing := [table.header[column] for column in sorted(roles.used - roles.categorical) if column in roles.taken]:
         raise InputError(f"--use: {listing(clashing)} cannot be a feature, since it has another role.")
+    if table.matrix and roles.used:
+        raise InputError(f"--use: the columns beside the sparse matrix of {table.name} cannot be features.")
+    if sheet.layout.annotations is not None and sheet.layout.id is not None:
+        roles.taken.setdefault(sheet.layout.id, None)
     roles.find_dates()
+    described = [
+        table.header[column] for column in roles.open if table.header[column] in (sheet.layout.annotations or ())
+    ]
+    roles.set_aside_named(described, "annotation", "the file has it as a fact about the samples")
 
 
 def _target_column(roles: Roles, sheet: Sheet, optional: bool) -> int | None:
@@ -248,12 +287,12 @@ def _why_target(labels: Labels | None, files: Files, settings: Data) -> str:
 
 def _record_roles(reading: Reading, roles: Roles, sheet: Sheet) -> None:
     table = sheet.table
-    names = [table.header[column] for column in roles.features]
+    names = roles.names
     if not names:
         aside = listing(f"'{aside.name}' ({aside.reason})" for aside in roles.aside)
         remedy = f" Set aside: {aside}. --use makes one a feature." if aside else ""
         raise InputError(f"{table.name} has no predictors beside its ids and target.{remedy}")
-    if "" in names:
+    if "" in names and not table.matrix:
         column = roles.features[names.index("")]
         where = (
             f"line {table.source.lines[table.columns[column]]}"

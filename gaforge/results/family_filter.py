@@ -10,8 +10,8 @@ from gaforge.data.cells import is_missing, parse_number
 from gaforge.data.names import positions, require
 from gaforge.errors import InputError
 from gaforge.files import display_name, read_bytes
-from gaforge.io.delimited import Delimited
 from gaforge.io.dialect import uses_decimal_comma
+from gaforge.io.readers.delimited import Delimited
 from gaforge.stats.fbm import family, is_proportion
 
 log = logging.getLogger(__name__)

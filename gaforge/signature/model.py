@@ -11,6 +11,7 @@ from gaforge.config.common import DataType, Language
 from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.errors import InputError
+from gaforge.matrices import Matrix, dense_columns, stored
 from gaforge.protocol import Model
 from gaforge.signature.measures import Cuts, decide
 from gaforge.signature.pool import Pool, filled
@@ -77,7 +78,7 @@ class Panel(Stored):
 
     def per_block(self, data: Dataset, work: Callable[[Models, Values], Array]) -> Array:
         data_types = [name for name in get_args(DataType) if any(f.data_type == name for f in self.formulas)]
-        cells = filled(data.X[:, positions(self.features, data.features)], np.array(self.fill))
+        cells = filled(dense_columns(data.X, positions(self.features, data.features)), np.array(self.fill))
         if "log" in data_types:
             refuse_negatives(cells, data.samples, self.features)
         genes = np.full((len(self.formulas), max(len(formula.features) for formula in self.formulas)), PAD)
@@ -128,9 +129,9 @@ class Signature(PanelModel):
         )
 
 
-def refuse_negatives(X: Array, samples: list[str], features: list[str]) -> None:
-    if (X < 0).any():
-        row, column = np.unravel_index((X < 0).argmax(), X.shape)
+def refuse_negatives(X: Matrix, samples: list[str], features: list[str]) -> None:
+    if (stored(X) < 0).any():
+        row, column = (places[0] for places in (X < 0).nonzero())
         raise InputError(
             f"Feature '{features[column]}' is negative in sample '{samples[row]}' ({X[row, column]:g}), and the log "
             "data type needs values of 0 or more. For data with negative values, set general.data_type to raw or zscore."

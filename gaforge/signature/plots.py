@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from gaforge.data.dataset import Dataset
+from gaforge.matrices import dense_columns
 from gaforge.signature.population import Models
 from gaforge.signature.scorer import Scorer
 
@@ -24,7 +25,8 @@ def plot_data(train: Dataset, scorer: Scorer, members: Models) -> dict[str, Any]
         best = members.features[0, : members.k[0]]
         best = best[np.argsort(pool.chosen.significance[best], kind="stable")[:_FEATURES]]
         best = best[np.argsort(-pool.chosen.direction[best], kind="stable")]
-        classes = [train.X[np.ix_(train.y == code, pool.chosen.columns[best])].T for code in (0, 1)]
+        cells = dense_columns(train.X, pool.chosen.columns[best])
+        classes = [cells[train.y == code].T for code in (0, 1)]
         plots["abundance"] = {
             "features": [pool.names[place] for place in best],
             "prevalence": [(cells != 0).mean(axis=1) for cells in classes],

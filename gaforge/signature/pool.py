@@ -10,6 +10,7 @@ from gaforge.data.cells import is_missing, parse_number
 from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.errors import InputError
+from gaforge.matrices import Matrix, dense_columns, is_sparse
 from gaforge.parallel import map_slices
 from gaforge.signature.preselection import Preselection
 from gaforge.signature.scores import Values, transform
@@ -37,7 +38,7 @@ class Pool:
         columns, general = chosen.columns, config.general
         centre, spread = np.zeros(len(columns)), np.ones(len(columns))
         if "zscore" in general.data_type:
-            cells = train.X[:, columns]
+            cells = dense_columns(train.X, columns)
             centre, spread = cells.mean(axis=0), np.where(np.ptp(cells, axis=0) > 0, cells.std(axis=0), 1.0)
         return cls(
             chosen,
@@ -58,7 +59,7 @@ class Pool:
 
         # In parts, so that no further copy of the table is ever whole.
         def fill_in(part: slice) -> None:
-            cells = filled(data.X.T[columns[part]].take(rows, axis=1), self.fill[part, None])
+            cells = filled(dense_columns(data.X, columns[part]).T.take(rows, axis=1), self.fill[part, None])
             transform(
                 cells, self.data_types, self.epsilon, self.centre[part], self.spread[part], values.planes[:, part]
             )
@@ -67,9 +68,9 @@ class Pool:
         return values
 
 
-def detection_limit(X: Array, columns: Array) -> float:
+def detection_limit(X: Matrix, columns: Array) -> float:
     """A tenth of the lowest values that occur, to one digit. It follows the table's units."""
-    cells = X[:, columns[:: 1 + X.shape[0] * len(columns) // 2_000_000]]
+    cells = dense_columns(X, columns[:: 1 + X.shape[0] * len(columns) // 2_000_000])
     lowest = np.quantile(cells[cells > 0], 0.02) if (cells > 0).any() else 1.0
     return max(float(f"{lowest * 0.1000001:.0e}"), 1e-100)
 
@@ -82,6 +83,8 @@ def filled(X: Array, fill: Array) -> Array:
 def imputed(train: Dataset, config: Config) -> tuple[Dataset, Array]:
     """The training set without missing cells, and each feature's stand-in."""
     fill = np.zeros(len(train.features))
+    if is_sparse(train.X):  # it has no gaps
+        return train, fill
     if config.data.missing in ("median", "low"):
         gaps = np.isnan(train.X)
         if not gaps.any():  # later samples may have some

@@ -9,6 +9,7 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.config.common import Data
 from gaforge.errors import NoModel
+from gaforge.matrices import Matrix, dense_columns, is_sparse
 from gaforge.parallel import map_slices
 from gaforge.signature.regression import row_correlations, row_ranks
 from gaforge.signature.separation import sort_classes, sorted_auc, sorted_ties
@@ -22,7 +23,7 @@ _RELAXED_RATES = (0.1, 0.2, 0.5)
 @dataclass
 class Preselection:
     columns: Array
-    """Positions in the dataset, in the order of the features' names, so that the file's order does not matter."""
+    """Positions in the dataset, strongest first. Neither the file's order nor the features' names decide it."""
     direction: Array
     """+1 where the feature is higher in the positive class, else −1."""
     significance: Array
@@ -32,16 +33,29 @@ class Preselection:
 
 
 def preselect(
-    X: Array, y: Array, names: list[str], settings: Data, threads: int = 1, continuous: bool = False
+    X: Matrix,
+    y: Array,
+    names: list[str],
+    settings: Data,
+    threads: int = 1,
+    continuous: bool = False,
+    most: int | None = None,
 ) -> Preselection:
     order = np.argsort(y, kind="stable")
     n0 = int((y == 0).sum())
+    candidates = _prevalent(X, y, settings, continuous) if is_sparse(X) else np.arange(X.shape[1])
+    marks = np.random.default_rng(0).integers(2**20, size=len(y)).astype(float)
 
     def examine(part: slice) -> Array:
-        cells = np.ascontiguousarray(X.T[part][:, order])
-        return _correlate(cells, y[order], settings) if continuous else _examine(cells, n0, settings)
+        block = dense_columns(X, candidates[part]) if is_sparse(X) else X[:, part]
+        cells = np.ascontiguousarray(block.T[:, order])
+        found = _correlate(cells, y[order], settings) if continuous else _examine(cells, n0, settings)
+        # Which samples stand above the first: it orders equally strong features, in any units.
+        return np.vstack([found, np.einsum("ij,j", cells > cells[:, :1], marks)])
 
-    passed, direction, significance = np.hstack(map_slices(examine, X.shape[1], 2**18 // len(y), threads))
+    passed, direction, significance, pattern = findings = np.zeros((4, X.shape[1]))
+    if len(candidates):
+        findings[:, candidates] = np.hstack(map_slices(examine, len(candidates), 2**18 // len(y), threads))
     columns = np.array(sorted(np.flatnonzero(passed), key=names.__getitem__), dtype=np.int64)
     if not len(columns):
         raise NoModel(
@@ -49,7 +63,7 @@ def preselect(
             f"({settings.feature_minimal_prevalence_pct:g}) or data.feature_minimal_feature_value "
             f"({settings.feature_minimal_feature_value:g})."
         )
-    columns = columns[np.argsort(significance[columns], kind="stable")]
+    columns = columns[np.lexsort((pattern[columns], _rounded(significance[columns])))]
     if settings.feature_selection_method == "bayesian_fisher":
         fdr, remedy = None, "Lower data.feature_minimal_log_abs_bayes_factor."
         columns = columns[-significance[columns] >= settings.feature_minimal_log_abs_bayes_factor]
@@ -59,10 +73,25 @@ def preselect(
         columns = columns[:count][significance[columns[:count]] < settings.feature_maximal_adj_pvalue]
     if not len(columns):
         raise NoModel(f"No feature passes the {settings.feature_selection_method} filter. {remedy}")
-    if most := settings.max_features_per_class:
-        columns = np.concatenate([columns[direction[columns] == sign][:most] for sign in (-1, 1)])
-    columns = np.array(sorted(columns, key=names.__getitem__))
+    if per_class := settings.max_features_per_class:
+        place_in_class = np.where(direction[columns] > 0, *(np.cumsum(direction[columns] == sign) for sign in (1, -1)))
+        columns = columns[place_in_class <= per_class]
+    if most is not None and len(columns) > most:
+        log.info(f"Of {len(columns):,} features that pass the filters, the search takes the {most:,} strongest.")
+        columns = columns[:most]
     return Preselection(columns, direction[columns].astype(np.int64), significance[columns], fdr)
+
+
+def _rounded(significance: Array) -> Array:
+    """Without the last bits, which depend on the order of a sum."""
+    mantissa, exponent = np.frexp(significance)
+    return np.ldexp(mantissa.round(9), exponent)
+
+
+def _prevalent(X: Matrix, y: Array, settings: Data, continuous: bool) -> Array:
+    """The columns of a sparse table that have enough stored cells to pass the filter on prevalence."""
+    fewest_samples = len(y) if continuous else min((y == 0).sum(), (y == 1).sum())
+    return np.flatnonzero(100 * np.diff(X.indptr) >= settings.feature_minimal_prevalence_pct * fewest_samples)
 
 
 def _examine(cells: Array, n0: int, settings: Data) -> Array:

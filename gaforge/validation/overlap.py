@@ -9,6 +9,7 @@ from gaforge.data.names import positions
 from gaforge.errors import InputError, listing
 from gaforge.io import ids
 from gaforge.io.reading import Reading
+from gaforge.matrices import joined, sketch
 
 
 def refuse_unusable_test(train: Dataset, test: Dataset, reading: Reading, path: str, checks_groups: bool) -> None:
@@ -44,17 +45,18 @@ def _subject_columns(train: Dataset, test: Dataset, reading: Reading) -> list[tu
 
 def _repeated_samples(train: Dataset, test: Dataset, has_ids: bool, under_any_id: bool) -> list[str]:
     """Equal values under the same id or, where chance cannot explain them, under any."""
-    X = train.X[:, positions(test.features, train.features)]
+    # Totals that were added in another order differ in their last bits.
+    both = joined([train.X[:, positions(test.features, train.features)], test.X], axis=0)
+    both = sketch(both.astype(np.float32).astype(float))
+    X, test_X = both[: len(train)], both[len(train) :]
     row_of = {sample: row for row, sample in enumerate(train.samples)} if has_ids else {}
     repeated = {
         row
         for row, sample in enumerate(test.samples)
-        if sample in row_of and np.allclose(test.X[row], X[row_of[sample]], rtol=1e-9, atol=0, equal_nan=True)
+        if sample in row_of and np.allclose(test_X[row], X[row_of[sample]], rtol=1e-6, atol=0, equal_nan=True)
     }
     if X.shape[1] < 5 and 2 * len(repeated) < len(test):  # a few columns agree by chance
         repeated = set()
-    # Totals that were added in another order differ in their last bits.
-    both = np.vstack([X, test.X]).astype(np.float32).astype(float) if under_any_id else X[:0]
-    if (codes := duplicate_codes(both)) is not None:
+    if under_any_id and (codes := duplicate_codes(both)) is not None:
         repeated.update(np.flatnonzero(np.isin(codes[len(X) :], codes[: len(X)])).tolist())
     return [test.samples[row] for row in sorted(repeated)]

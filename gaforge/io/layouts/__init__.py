@@ -1,14 +1,29 @@
 """Tables as particular tools write them. Each module recognises one by its signature, and states its roles."""
 
-from gaforge.io.layouts import htseq, humann, lefse, metaphlan, mothur, otu_table
+from dataclasses import replace
+
+from gaforge.io.layouts import (
+    barplot,
+    bracken,
+    featurecounts,
+    htseq,
+    humann,
+    lefse,
+    matrix,
+    metaphlan,
+    mothur,
+    otu_table,
+    psmelt,
+)
 from gaforge.io.layouts.layout import Layout
 from gaforge.io.raw import RawTable
 
 __all__ = ["Layout", "recognise"]
 
-_LAYOUTS = (mothur, metaphlan, humann, htseq, otu_table, lefse)
+_LAYOUTS = (matrix, psmelt, mothur, barplot, bracken, featurecounts, metaphlan, humann, htseq, otu_table, lefse)
 
 
-def recognise(table: RawTable) -> Layout:
+def recognise(table: RawTable, may_stay_sparse: bool) -> Layout:
     """A table of no known tool gets a layout that states nothing."""
-    return next(filter(None, (module.recognise(table) for module in _LAYOUTS)), Layout(table))
+    layout = next(filter(None, (module.recognise(table) for module in _LAYOUTS)), Layout(table))
+    return replace(layout, table=layout.table.settled(may_stay_sparse))

@@ -11,13 +11,16 @@ class Layout:
     table: RawTable
     name: str = ""
     features_in_rows: bool | None = None
-    id: str = ""
+    id: int | None = None
     """The column of sample ids."""
     kind: Kind | None = None
     of_taxa: bool = False
     """Whether the features are taxa or genes, so that whole numbers are reads."""
     aside: dict[str, str] = field(default_factory=dict)
     """The rows and columns that are neither features nor samples, each with the reason."""
+    annotations: frozenset[str] | None = None
+    """The columns that describe the samples, if the file tells them from the features. All others are then features."""
+    lineages: dict[str, str] = field(default_factory=dict)
     header_is_variable: bool = False
     """Whether the first line is a row like the others, and holds no sample ids."""
 

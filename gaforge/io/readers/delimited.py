@@ -7,11 +7,11 @@ from collections.abc import Iterable, Iterator
 
 from gaforge.errors import InputError
 from gaforge.files import as_utf8
-from gaforge.io.content import LARGE_BYTES, Content
 from gaforge.io.dialect import SEPARATORS, find_separator
-from gaforge.io.grid import Parsed, Spelling, parse_rows
 from gaforge.io.raw import MAX_CELLS, refuse_oversize
-from gaforge.io.rows import Row, Split, split_header
+from gaforge.io.readers.content import LARGE_BYTES, Content
+from gaforge.io.readers.grid import Parsed, Spelling, parse_rows
+from gaforge.io.readers.rows import Row, Split, split_header
 
 _HEAD_LINES = 60
 _HEAD_CHARACTERS = 2_000_000
@@ -25,7 +25,7 @@ class Delimited:
         self.name = name
         self.sheet = ""
         head: list[str] = []
-        for line in itertools.islice(self.content.lines(), _HEAD_LINES):
+        for line in itertools.islice(filter(str.strip, self.content.lines()), _HEAD_LINES):
             head.append(line)
             if len(head) > 4 and sum(map(len, head)) > _HEAD_CHARACTERS:
                 break
@@ -49,7 +49,7 @@ class Delimited:
         if len(self.content.data) > MAX_CELLS:
             refuse_oversize(self.name, self.content.count_lines() - split.header.line, width)
         if len(self.content.data) >= LARGE_BYTES and split.head and self._has_many_rows(split.head[-1]):
-            from gaforge.io.bulk import parse_bulk
+            from gaforge.io.readers.bulk import parse_bulk
 
             parsed = parse_bulk(self.content, split, self.separator, self._tokenise, spelling, self.name)
             if parsed is not None:

@@ -11,7 +11,7 @@ from gaforge.arrays import Array
 from gaforge.data.cells import LARGEST, is_missing, parse_number
 from gaforge.errors import InputError
 from gaforge.io.raw import Cells, refuse_oversize
-from gaforge.io.rows import Row
+from gaforge.io.readers.rows import Row
 
 _JOINT = "\x1f"
 _USUAL_GAPS = frozenset({"", "NA", "NaN", "nan"})

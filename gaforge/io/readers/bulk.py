@@ -9,9 +9,9 @@ import polars as pl
 from gaforge.arrays import Array
 from gaforge.data.cells import MISSING
 from gaforge.data.names import TARGET_NAMES
-from gaforge.io.content import Content
-from gaforge.io.grid import Parsed, Spelling, disown_huge
-from gaforge.io.rows import Row, Split, data_rows
+from gaforge.io.readers.content import Content
+from gaforge.io.readers.grid import Parsed, Spelling, disown_huge
+from gaforge.io.readers.rows import Row, Split, data_rows
 
 _NUMBER_LIKE = r"^[\s\d.,'+\-−eE%]*$"
 Tokenise = Callable[[Iterable[str]], Iterable[Row]]

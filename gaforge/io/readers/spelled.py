@@ -1,4 +1,4 @@
-"""A path -> a RawTable, by the reader that the file's first bytes call for."""
+"""Rows of cells -> a RawTable, under the decimal mark that its numbers show."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,16 +8,12 @@ import numpy as np
 
 from gaforge.config.common import Data
 from gaforge.data.cells import parse_number
-from gaforge.errors import InputError
-from gaforge.files import display_name, read_bytes
-from gaforge.io.content import mapped_ascii
-from gaforge.io.delimited import Delimited
 from gaforge.io.dialect import DecimalMark, doubt_about, find_decimal_mark, first_columns
-from gaforge.io.grid import Parsed, Spelling
 from gaforge.io.raw import RawTable, Source
-from gaforge.io.rows import Row, Split
+from gaforge.io.readers.delimited import Delimited
+from gaforge.io.readers.grid import Parsed, Spelling
+from gaforge.io.readers.rows import Row, Split
 
-_WORKBOOK_MAGIC = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _MARKED_COLUMNS = 30
 
 
@@ -38,28 +34,7 @@ class Grid(Protocol):
     def parse(self, spelling: Spelling) -> Parsed: ...
 
 
-def read_grids(path: str) -> list[Grid]:
-    """A text file, or each sheet of a workbook."""
-    content, name = read_bytes(path), display_name(path)
-    if not content.startswith(_WORKBOOK_MAGIC):
-        return [Delimited(content, name)]
-    from gaforge.io.workbook import Workbook
-
-    return list(Workbook(content, name).sheets())
-
-
-def read_table(path: str, settings: Data, usual_sheet: str = "") -> RawTable:
-    content, name = mapped_ascii(path) or read_bytes(path), display_name(path)
-    if isinstance(content, bytes) and content.startswith(_WORKBOOK_MAGIC):
-        from gaforge.io.workbook import Workbook
-
-        return _table_of(Workbook(content, name).sheet(settings.sheet, usual_sheet), settings)
-    if settings.sheet:
-        raise InputError(f"--sheet: {name} is no workbook, so it has no sheet '{settings.sheet}'.")
-    return _table_of(Delimited(content, name), settings)
-
-
-def _table_of(grid: Grid, settings: Data) -> RawTable:
+def table_of(grid: Grid, settings: Data) -> RawTable:
     cells = grid.typed_cells()
     in_percent = sum("%" in "".join(column) for column in first_columns(cells))
     marks = frozenset(mark.casefold() for mark in settings.missing_marks)

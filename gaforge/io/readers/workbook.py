@@ -9,9 +9,9 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from gaforge.data.names import require
 from gaforge.errors import InputError, listing
-from gaforge.io.grid import Parsed, Spelling, parse_rows
 from gaforge.io.raw import refuse_oversize
-from gaforge.io.rows import Row, Split, split_header
+from gaforge.io.readers.grid import Parsed, Spelling, parse_rows
+from gaforge.io.readers.rows import Row, Split, split_header
 
 
 class Workbook:
@@ -37,12 +37,13 @@ class Workbook:
         return [sheet for sheet in map(self._open, visible) if sheet.grid]
 
     def sheet(self, title: str, preferred: str = "") -> "Sheet":
-        """The one named, else the only one, else the `preferred` one."""
+        """The one named, else the only one, else the `preferred` one, else the one that the others describe."""
         titles = self.book.sheet_names
         if title:
             return self._open(titles[require([title], titles, "--sheet", self.name)[0]])
         sheets = self.sheets()
         sheets = [sheet for sheet in sheets if sheet.sheet == preferred] or sheets
+        sheets = _described_sheet(sheets) or sheets
         if len(sheets) > 1:
             names = listing(sheet.sheet for sheet in sheets)
             raise InputError(f"{self.name} has several sheets with content: {names}. Pick one with --sheet.")
@@ -87,6 +88,22 @@ class Sheet:
     def parse(self, spelling: Spelling) -> Parsed:
         split = split_header(self.rows(spelling.comma), self.name)
         return parse_rows(split.body(self.name), len(split.header.cells), spelling, self.name)
+
+
+def _described_sheet(sheets: list[Sheet]) -> list[Sheet]:
+    """The one that holds nearly all the numbers, if each other one is about its rows or its columns."""
+    if len(sheets) < 2:
+        return []
+    numbers = [sum(isinstance(cell, float) for cells in sheet.grid for cell in cells) for sheet in sheets]
+    main = sheets[numbers.index(max(numbers))]
+    sides = [{str(cell) for cells in main.grid[:3] for cell in cells}, {str(cells[0]) for cells in main.grid}]
+
+    def describes(sheet: Sheet) -> bool:
+        ids = {str(cells[0]) for cells in sheet.grid} - {""}
+        return any(2 * len(ids & side) > len(ids) > 2 for side in sides)
+
+    holds_most = max(numbers) >= 5 * sorted(numbers)[-2]
+    return [main] if holds_most and all(describes(sheet) for sheet in sheets if sheet is not main) else []
 
 
 def _spelled(value: Any, comma: bool) -> str:
