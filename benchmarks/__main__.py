@@ -15,6 +15,7 @@ NAMES = [
     "options",
     "null",
     "reading",
+    "sparse",
     "startup",
 ]
 

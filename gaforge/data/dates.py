@@ -18,7 +18,7 @@ _DAY = r"[0-3]?\d"
 _TIME = r"(?:(?:T|,? )\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?: ?[ap]m)?(?: ?(?:z|utc|[+-]\d\d:?\d\d))?)?"
 _IN_NUMBERS = re.compile(rf"({_DAY})([-/.]) ?({_DAY})\2 ?(?:{_YEAR}|\d\d){_TIME}", re.IGNORECASE)
 _UNAMBIGUOUS = re.compile(
-    rf"(?:[a-z]{{3,9}},? )?(?:{_YEAR}[-/.][01]?\d[-/.]{_DAY}|{_YEAR}[-/](?:0\d|1[012])|(?:0?\d|1[012])/{_YEAR}|{_YEAR}-?Q[1-4]"
+    rf"(?:[a-z]{{3,9}},? )?(?:{_YEAR}[-/.][01]?\d[-/.]{_DAY}|{_YEAR}[-/](?:0\d|1[012])|(?:0?\d|1[012])/{_YEAR}|{_YEAR}[- ]?Q[1-4]|{_YEAR}M[01]?\d"
     rf"|{_DAY}(?:st|nd|rd|th|\.)?[- /]?{_MONTH}[- /,]*(?:{_YEAR}|\d\d)|{_MONTH} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}"
     rf"|{_MONTH}[- ]{_YEAR}){_TIME}",
     re.IGNORECASE,
@@ -51,6 +51,18 @@ def names_a_date(title: str) -> bool:
     return bool(re.search(r"(?:^|[\W_])(?i:dat(?:e|um))(?:$|[\W_])|[a-z]Date$", title))
 
 
+def names_a_time(title: str) -> bool:
+    return names_a_date(title) or title.casefold() in ("time", "year", "month", "week", "day", "hour")
+
+
+def are_years(values: Array) -> bool:
+    """Whether they are the years of rows in time order, whole or with decimals."""
+    steps = np.diff(values)
+    return bool(
+        ((values >= 1600) & (values < 2200)).all() and steps.any() and ((steps >= 0).all() or (steps <= 0).all())
+    )
+
+
 def are_serial_dates(values: Array) -> bool:
     """Whether they could be Excel's days since 1900, from 1941 to 2091."""
     return bool(np.fmin.reduce(values) >= 15_000 and np.fmax.reduce(values) <= 70_000)
@@ -74,6 +86,9 @@ def days_since_1970(cells: Sequence[str], order: DateOrder) -> Array:
     dated = np.array([is_date(cell) or (len(cell) == 8 and cell.isdigit()) for cell in distinct])
     # The day's place is in question only where the year comes last.
     day_first = np.array([order == "day_first" and bool(_IN_NUMBERS.fullmatch(cell)) for cell in distinct])
+    distinct = np.array(
+        [re.sub(r"^(\d{4})(?:M(?=\d)| (?=Q))", r"\1-", cell, flags=re.I) for cell in distinct], dtype=object
+    )
     days = np.full(len(distinct), np.nan)
     for flag in (False, True):
         chosen = dated & (day_first == flag)

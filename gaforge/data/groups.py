@@ -9,6 +9,8 @@ from gaforge.arrays import Array
 MANY_GROUPS = 8
 _BEYOND_CHANCE = 4.0
 _PROBED_COLUMNS = 60
+_TELLING_COLUMNS = 20
+"""Different samples often agree in fewer, so the target must agree too."""
 
 
 def codes_of(values: Array) -> Array:
@@ -57,17 +59,41 @@ def carries_target(values: Array, y: Array, are_classes: bool, others: Array, is
     repeated = np.bincount(codes)[codes] > 1
     if len(np.unique(codes[repeated])) < MANY_GROUPS or np.bincount(codes).max() > len(codes) / 3:
         return False
+    if is_number and repeated.mean() < 0.5 and (values > np.floor(values)).any():  # a measurement with some ties
+        return False
     signals = target_signals(y, are_classes)
-    alike, freedom = agreement(codes[repeated], signals[repeated])
-    # Rows of a rare class are what agreement by chance turns on.
-    rare_share = 1 - signals[repeated].mean(axis=0).max() if are_classes else 0.5
-    if alike < 0.6 or alike * math.sqrt(2 * rare_share * freedom) < _BEYOND_CHANCE:
+    alike = _agreement_beyond_chance(codes[repeated], signals[repeated], are_classes)
+    if not alike:
         return False
     if _resemble_only_each_other(codes, others, is_number):
         return True
     # A measurement that the target follows smoothly is a predictor: its neighbouring values agree as well.
     is_smooth = is_number and _neighbour_agreement(codes, signals) > alike / 2
     return alike >= (0.75 if are_classes else 0.95) and not is_smooth
+
+
+def _agreement_beyond_chance(codes: Array, signals: Array, are_classes: bool) -> float:
+    """0 unless it is high, and no luck."""
+    alike, freedom = agreement(codes, signals)
+    # Rows of a rare class are what agreement by chance turns on.
+    rare_share = 1 - signals.mean(axis=0).max() if are_classes else 0.5
+    return alike if alike >= 0.6 and alike * math.sqrt(2 * rare_share * freedom) >= _BEYOND_CHANCE else 0.0
+
+
+def numbering_agreement(values: Array, y: Array, are_classes: bool) -> float:
+    """How alike the targets of one value are, if the values are numbered as subjects are; else 0.
+
+    Subjects are often numbered arm by arm or by size, so a target may follow their numbers as it would a measurement.
+    But the numbers are consecutive, and have as many rows each, or start at 1 and stand in blocks.
+    """
+    levels, codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
+    if len(levels) < MANY_GROUPS or np.median(sizes) < 2 or (levels != np.floor(levels)).any():
+        return 0.0
+    are_consecutive = levels[-1] - levels[0] < 1.25 * len(levels)
+    in_blocks = levels[0] == 1 and np.count_nonzero(np.diff(codes)) < len(levels)
+    if not (are_consecutive and (in_blocks or np.median(sizes) == sizes.max())):
+        return 0.0
+    return _agreement_beyond_chance(codes, target_signals(y, are_classes), are_classes)
 
 
 def _neighbour_agreement(codes: Array, signals: Array) -> float:
@@ -94,10 +120,12 @@ def repeating_columns(X: Array) -> list[int]:
     return np.flatnonzero(starts >= min(MANY_GROUPS, len(ordered) // 8)).tolist()
 
 
-def duplicate_codes(X: Array) -> Array | None:
+def duplicate_codes(X: Array, y: Array | None = None) -> Array | None:
     """A code for each row, which equal rows share. None unless some are equal beyond what their columns' values explain."""
     if len(X) < 2 or not X.shape[1]:
         return None
+    if y is not None and X.shape[1] < _TELLING_COLUMNS:
+        X = np.column_stack([X, y])
     if len(np.unique(X[:, 0], equal_nan=True)) == len(X):
         return None
     codes = np.unique(_hashes(X), return_inverse=True)[1]

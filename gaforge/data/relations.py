@@ -13,6 +13,7 @@ FOLLOWS_ORDER = 2.8
 """Fewer suffice for validating forwards, which cannot flatter."""
 _FEWEST_ROWS = 8
 _FIRST_ROWS = 48
+_MANY_RANKS = 30
 
 
 def serial_evidence(y: Array, are_classes: bool) -> float:
@@ -58,7 +59,7 @@ def recodes(values: Array, y: Array, finer: bool = False) -> bool:
 
 
 def number_copies(X: Array, y: Array) -> list[int]:
-    """The columns that are a continuous target in other units, or its logarithm, or its exponential."""
+    """The columns that are a continuous target in other units, or that rank many values exactly as it does."""
     known = np.flatnonzero(~np.isnan(y))
     if len(known) < _FEWEST_ROWS or len(np.unique(y[known])) < 3:
         return []
@@ -97,6 +98,9 @@ def _converts(values: Array, y: Array) -> bool:
     values, y = values[filled], y[filled]
     if len(np.unique(values)) < _FEWEST_ROWS:
         return False
+    ranks, target_ranks = (np.unique(part, return_inverse=True)[1] for part in (values, y))
+    if ranks.max() >= _MANY_RANKS and ((ranks == target_ranks).all() or (ranks + target_ranks == ranks.max()).all()):
+        return True
     with np.errstate(all="ignore"):
         pairs = ((values, y), (np.log(values), y), (values, np.log(y)), (np.log1p(values), y), (values, np.log1p(y)))
         return any(abs(np.corrcoef(first, second)[0, 1]) > 1 - 2e-7 for first, second in pairs)

@@ -1,5 +1,6 @@
 """Which rows of a table belong together, and whether they follow one another in time."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -17,6 +18,8 @@ from gaforge.io import columns, ids
 from gaforge.io.reading import Reading
 from gaforge.io.roles import Roles
 from gaforge.stats.design import Design
+
+log = logging.getLogger(__name__)
 
 Annotations = dict[str, list[str]]
 _FEWEST_GROUPS = 5
@@ -71,8 +74,8 @@ class Grouping:
             if title and title not in self.reasons and ids.is_subject(title, cells) and self.join(cell_codes(cells)):
                 self.reasons[title] = "it repeats, and is named like a subject"
 
-    def join_duplicates(self, X: Array) -> None:
-        codes = groups.duplicate_codes(X)
+    def join_duplicates(self, X: Array, y: Array | None = None) -> None:
+        codes = groups.duplicate_codes(X, y)
         if codes is not None and self.join(codes):
             self.duplicates = len(codes) - len(np.unique(codes))
 
@@ -94,7 +97,26 @@ def read_design(
     reading.group_columns = list(grouping.reasons)
     reading.reasons["group_by"] = "--group-by says so" if is_off(config.cv.group_by) else grouping.in_words()
     codes = None if grouping.codes is None else _in_any_row_order(grouping.codes, samples, bool(grouping.reasons))
-    return Design(codes, _times(reading, everything, samples, y, codes, config))
+    times = _times(reading, _years(roles) | everything, samples, y, codes, config)
+    if codes is None and times is None and not is_off(config.cv.order_by) and _runs_like_a_series(y, reading):
+        log.warning(
+            "Neighbouring rows have far more alike targets than chance gives. If the rows are a time series, name a "
+            "column of their times with --order-by: random folds flatter a series."
+        )
+    return Design(codes, times)
+
+
+def _years(roles: Roles) -> Annotations:
+    """Features that are the years of a series. They stay features."""
+    table = roles.table
+    titled = [] if table.matrix else [column for column in roles.open if dates.names_a_time(table.header[column])]
+    return {table.header[column]: table.text(column) for column in titled if dates.are_years(table.values[:, column])}
+
+
+def _runs_like_a_series(y: Array, reading: Reading) -> bool:
+    steps = np.diff(y[~np.isnan(y)])
+    is_sorted = (steps >= 0).all() or (steps <= 0).all()
+    return not (reading.classes or is_sorted) and len(y) >= 30 and steps.var() < 0.4 * np.nanvar(y)
 
 
 def _in_any_row_order(codes: Array, samples: list[str], keep_order: bool) -> Array:
@@ -121,7 +143,7 @@ def _grouping(
     grouping.join_subjects(annotations)
     X = roles.feature_cells()
     duplicates = Grouping(len(samples))
-    duplicates.join_duplicates(X)
+    duplicates.join_duplicates(X, y)
     for title, values, place in _candidates(roles, annotations, X, reading.omics):
         # One row stands for each group so far: a subject's age or a duplicate's value is no new evidence.
         known = [part for part in (grouping.codes, duplicates.codes) if part is not None]
@@ -135,11 +157,23 @@ def _grouping(
         carries = groups.carries_target(
             values[rows], y[rows], bool(reading.classes), X[np.ix_(rows, others)], is_number
         )
+        if is_number and not carries and not dates.names_a_time(title) and title != config.cv.order_by:
+            carries = _numbers_subjects(title, values[rows], y[rows], bool(reading.classes), place is not None)
         if carries and grouping.join(groups.codes_of(values)):
             grouping.reasons[title] = "its rows share their target, value by value"
     if duplicates.codes is not None and grouping.join(duplicates.codes):
         grouping.duplicates = duplicates.duplicates
     return grouping
+
+
+def _numbers_subjects(title: str, values: Array, y: Array, are_classes: bool, is_feature: bool) -> bool:
+    alike = groups.numbering_agreement(values, y, are_classes)
+    if alike and is_feature and not (are_classes and alike == 1):
+        raise InputError(
+            f"'{title}' numbers {len(np.unique(values)):,} groups of rows, and the target follows it. If they are "
+            f"subjects, whose rows must stay together, pass --group-by {title}. If it is a measurement, pass --use {title}."
+        )
+    return alike > 0
 
 
 def _candidates(
@@ -221,6 +255,8 @@ def _holds_dates(title: str, cells: list[str]) -> bool:
     if not looks_numeric(next((cell for cell in cells if cell), "")):
         return dates.are_dates(cells)
     numbers = _numbers(cells)
+    if dates.names_a_time(title) and dates.are_years(numbers):
+        return True
     return dates.are_packed_dates(numbers) or (dates.names_a_date(title) and dates.are_serial_dates(numbers))
 
 

@@ -144,7 +144,8 @@ class Roles:
                 title = table.header[column]
                 raise InputError(
                     f"{table.name}: '{title}' numbers the rows, and the target follows it. If it is an id, which would "
-                    f"flatter every figure, pass --id {title} or --ignore {title}. If it is a measurement, pass --use {title}."
+                    f"flatter every figure, pass --id {title} or --ignore {title}. If it is a time, pass "
+                    f"--order-by {title}, and if another measurement, --use {title}."
                 )
 
     def find_text(self, y: Array, omics: bool) -> None:

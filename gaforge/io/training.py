@@ -60,7 +60,10 @@ def load_for_inspection(config: Config, task_is_stated: bool) -> tuple[Dataset, 
             or settings.taxonomic_rank
             or settings.taxonomy
         )
-        return _read(files, config, "any", omics if task_is_stated or is_evident else None)
+        data, reading = _read(files, config, "any", omics if task_is_stated or is_evident else None)
+        if len(data) < 2 and reading.features_in_rows and not task_is_stated:
+            raise InputError(f"{files.layout.table.name} has one column beside its ids.")
+        return data, reading
     except InputError as error:
         asks_for_a_table = task_is_stated or settings.y or settings.X == "-"
         rows = None if asks_for_a_table else read_qiime2_metadata(settings.X)

@@ -93,7 +93,9 @@ def _estimate(
     if chance is not None and high < chance:
         lines.append(f"That is no better than guessing, which would give {chance:.2g}: the whole interval lies below.")
     elif chance is not None and low <= chance:
-        lines.append(f"That cannot be told from chance: guessing would give {chance:.2g}.")
+        by_shuffles = kind != "Test" and (summary.get("permutation") or {}).get("p_value", 1) <= 0.05
+        claim = "The interval includes chance" if by_shuffles else "That cannot be told from chance"
+        lines.append(f"{claim}: guessing would give {chance:.2g}.")
     return lines
 
 

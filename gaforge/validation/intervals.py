@@ -15,6 +15,7 @@ from gaforge.stats.metrics import Metrics, Prediction, mean_metrics, measure, mi
 Intervals = dict[str, tuple[float, float]]
 _Z = 1.959963984540054
 _RESAMPLES = 400
+_FEWEST_TO_RESAMPLE = 4
 _MOST_RESAMPLED_ROWS = 20_000_000
 _RANGES = {"r2": (-math.inf, 1.0), "rmse": (0.0, math.inf), "mae": (0.0, math.inf)} | dict.fromkeys(
     ("mcc", "pearson", "spearman"), (-1.0, 1.0)
@@ -56,6 +57,8 @@ def of_test_set(
 ) -> Intervals:
     known = np.flatnonzero(~np.isnan(y))
     y, prediction, design = y[known], prediction.take(known), (design or Design()).take(known)
+    if not n_classes and len(y) < _FEWEST_TO_RESAMPLE:
+        return {}
     effect = design_effect(y, prediction.score, design, bool(n_classes))
     sizes = np.bincount(y.astype(np.int64), minlength=n_classes) if n_classes else np.array([len(y)])
     found = _formula_intervals(metrics, sizes / effect)

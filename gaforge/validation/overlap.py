@@ -25,8 +25,16 @@ def refuse_unusable_test(train: Dataset, test: Dataset, reading: Reading, path: 
             )
     if repeated := _repeated_samples(train, test, bool(reading.id or reading.features_in_rows), checks_groups):
         raise InputError(
-            f"{len(repeated):,} samples of {path} are also training samples ({listing(repeated)}), {remedy}."
+            f"{len(repeated):,} samples of {path} are also training samples ({listing(repeated)}), {remedy} "
+            "or, if they are different samples with equal values, pass --group-by none."
         )
+    if train.design.times is not None and test.design.times is not None and train.design.groups is None:
+        within = (test.design.times > train.design.times.min()) & (test.design.times < train.design.times.max())
+        if 2 * within.sum() > len(test):
+            raise InputError(
+                f"By '{reading.order_by}', {within.sum():,} samples of {path} lie between training samples, which "
+                "flatters a series. Test on a later period or, if the samples are independent, pass --order-by none."
+            )
 
 
 def _subject_columns(train: Dataset, test: Dataset, reading: Reading) -> list[tuple[str, list[str], list[str]]]:
@@ -57,6 +65,6 @@ def _repeated_samples(train: Dataset, test: Dataset, has_ids: bool, under_any_id
     }
     if X.shape[1] < 5 and 2 * len(repeated) < len(test):  # a few columns agree by chance
         repeated = set()
-    if under_any_id and (codes := duplicate_codes(both)) is not None:
+    if under_any_id and (codes := duplicate_codes(both, np.concatenate([train.y, test.y]))) is not None:
         repeated.update(np.flatnonzero(np.isin(codes[len(X) :], codes[: len(X)])).tolist())
     return [test.samples[row] for row in sorted(repeated)]

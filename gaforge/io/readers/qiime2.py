@@ -10,6 +10,10 @@ _IN_ANY_CASE = frozenset({"id", "sampleid", "sample id", "sample-id", "featureid
 _AS_WRITTEN = frozenset({"#SampleID", "#Sample ID", "#OTUID", "#OTU ID", "sample_name"})
 
 
+def is_id_title(cell: str) -> bool:
+    return cell.casefold() in _IN_ANY_CASE or cell in _AS_WRITTEN
+
+
 def metadata_rows(lines: Iterable[str], name: str) -> list[list[str]] | None:
     """The header and the rows, all of its width. None unless the first row has a title that QIIME 2 takes for the ids."""
     rows: list[list[str]] = []
@@ -19,7 +23,7 @@ def metadata_rows(lines: Iterable[str], name: str) -> list[list[str]] | None:
         for cells in ([cell.strip() for cell in row] for row in reader):
             if rows and cells[:1] == ["#q2:missing"]:
                 schemes = cells
-            elif not rows and cells and (cells[0].casefold() in _IN_ANY_CASE or cells[0] in _AS_WRITTEN):
+            elif not rows and cells and is_id_title(cells[0]):
                 rows.append(cells[: max(place for place, title in enumerate(cells) if title) + 1])
             elif any(cells) and not cells[0].startswith("#"):
                 if not rows or len(rows[0]) < 2:

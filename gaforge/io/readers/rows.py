@@ -10,6 +10,7 @@ from typing import NamedTuple
 from gaforge.data.cells import clean_all, looks_numeric
 from gaforge.errors import InputError
 from gaforge.io.raw import refuse_oversize
+from gaforge.io.readers.qiime2 import is_id_title
 
 log = logging.getLogger(__name__)
 
@@ -88,7 +89,7 @@ def _has_numbers(row: Row) -> bool:
 def _is_header(rows: list[Row], width: int, used: int) -> bool:
     first = rows[0]
     rest = [row for row in rows[1:] if not row.cells[0].startswith("#q2:")]
-    if not rest:
+    if not rest or (is_id_title(first.cells[0].strip()) and _filled(first) > max(used, 2)):
         return True
     cornerless = len(first.cells) == 2 and not first.cells[0].strip() and bool(rest[0].cells[0].strip())
     if (_filled(first) < min(2, used) and not cornerless) or _filled(first) * 2 < used:
