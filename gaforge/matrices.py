@@ -9,6 +9,8 @@ from gaforge.arrays import Array
 
 Matrix = Any
 _SKETCH_WIDTH = 6
+_WORKING_CELLS = 20_000_000
+_FEWEST_COLUMNS = 500
 
 
 def is_sparse(X: Matrix) -> bool:
@@ -29,6 +31,11 @@ def blocks_of(X: Matrix) -> list[Array]:
     if is_sparse(X):
         return [X.data, X.indices, X.indptr]
     return [X[start : start + 256] for start in range(0, len(X), 256)]
+
+
+def dense_width(rows: int) -> int:
+    """How many columns of a large table a model is given to work on."""
+    return max(_WORKING_CELLS // rows, _FEWEST_COLUMNS)
 
 
 def dense_columns(X: Matrix, columns: Sequence[int] | Array) -> Array:

@@ -283,3 +283,60 @@ def test_threads_follow_a_containers_quota(cli, monkeypatch, quota, cores):
     monkeypatch.setattr(parallel, "_QUOTA_FILES", [["cpu.max"]])
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
     assert parallel.usable_cores() == cores
+
+
+def panel(subjects=20, visits=6):
+    rng = np.random.default_rng(0)
+    return (
+        pd.DataFrame(rng.normal(size=(subjects * visits, 3)))
+        .add_prefix("x")
+        .assign(chick=np.repeat(np.arange(subjects) + 1, visits))
+    )
+
+
+def test_subjects_that_are_numbered_arm_by_arm_are_groups(cli):
+    frame = panel().eval("target = chick > 10")
+    assert inspect(cli, save(frame, index=False))["group_by"] == "chick"
+    assert inspect(cli, save(frame.sample(frac=1, random_state=0), index=False))["groups"] == 20
+
+
+def test_a_numbering_that_a_measurement_follows_is_asked_about(cli):
+    table = save(panel().eval("target = chick + x0"), index=False)
+    assert "--group-by chick" in cli.refusal("select", table)
+    assert inspect(cli, table, "--use", "chick")["features"] == 4
+    assert inspect(cli, table, "--group-by", "chick")["groups"] == 20
+
+
+MONTHS = np.arange(120)
+
+
+@pytest.mark.parametrize(
+    ("title", "times"),
+    [
+        ("year", 1970 + MONTHS // 12),
+        ("time", 1970 + MONTHS / 12),
+        ("date", [f"{1970 + m // 12}M{m % 12 + 1:02}" for m in MONTHS]),
+    ],
+)
+def test_years_and_months_give_the_time_order(cli, title, times):
+    frame = panel().drop(columns="chick").assign(target=lambda frame: frame.pop("x2").cumsum(), **{title: times})
+    assert inspect(cli, save(frame, index=False))["order_by"] == title
+    assert "--order-by" in cli.ok("inspect", save(frame.drop(columns=title), index=False)).err
+
+
+def test_a_test_table_between_the_training_rows_of_a_series_is_refused(cli):
+    frame = panel().drop(columns="chick").assign(target=lambda frame: frame.pop("x2").cumsum())
+    frame["date"] = pd.date_range("2020-01-01", periods=len(frame))
+    train, test = save(frame[::2], index=False), save(frame[1::2], "test.csv", index=False)
+    assert "between training samples" in cli.refusal("select", train, "--test", test)
+
+
+def test_the_targets_ranks_are_no_predictor(cli):
+    frame = panel().drop(columns="chick").assign(target=lambda frame: frame.pop("x2"))
+    assert aside(inspect(cli, save(frame.assign(place=frame.target.rank() / 2), index=False))) == {"place": "stand-in"}
+
+
+def test_rows_of_a_narrow_table_are_duplicates_only_with_their_targets():
+    cells = np.tile(np.random.default_rng(0).normal(size=(30, 4)), (2, 1))
+    assert len(set(duplicate_codes(cells, np.arange(60.0) % 30))) == 30
+    assert duplicate_codes(cells, np.arange(60.0)) is None

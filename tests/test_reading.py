@@ -103,7 +103,8 @@ def test_label_files(tmp_path, form):
 )
 def test_abundance_tables(tmp_path, table):
     data = load(tmp_path, table, "signature", LABELS["no header"])
-    assert (data.features, data.X.tolist()) == (["a", "b"], [[0.5, 0.5], [0, 1], [1, 0]])
+    names = ["p__B (a)", "k__A (b)"] if "taxonomy" in table else ["a", "b"]
+    assert (data.features, data.X.tolist()) == (names, [[0.5, 0.5], [0, 1], [1, 0]])
 
 
 @pytest.mark.parametrize(

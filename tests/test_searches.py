@@ -136,8 +136,9 @@ def test_regression_fits_and_preselection_equal_scipys():
         [*(mutual_info_score(binned(row), binned(y)) for row in scores[:4]), 0]
     )
     chosen = preselect(scores.T, y, list("abcde"), Data(), continuous=True)
-    assert chosen.direction.tolist() == [1, 1, -1, 1]
-    assert chosen.significance == pytest.approx([stats.spearmanr(row, y)[1] for row in scores[:4]])
+    order = np.argsort(chosen.columns)
+    assert chosen.direction[order].tolist() == [1, 1, -1, 1]
+    assert chosen.significance[order] == pytest.approx([stats.spearmanr(row, y)[1] for row in scores[:4]])
 
 
 @pytest.fixture(scope="module")

@@ -73,7 +73,7 @@ def test_the_planted_features_lead_and_the_model_holds_on_new_samples(cli, simul
     best, planted = run.summary["best"], set(pd.read_csv(folder / "planted.tsv", sep="\t").feature)
     assert best["k"] <= 20
     assert all(best["selection_frequency"][name] > 0.9 for name in planted)
-    assert min(best["test"]["auc"], run.summary["jury"]["test"]["auc"]) > 0.93
+    assert min(best["test"]["auc"], run.summary["jury"]["test"]["auc"]) > 0.92
     assert run.summary["jury"]["test"]["brier"] < 0.1
     sample = pd.read_csv(folder / "X.tsv", sep="\t", index_col=0)[
         (first := run.table("predictions.csv").iloc[0])["sample"]

@@ -71,17 +71,21 @@ def _match_lineages(match: Match, wanted: Sequence[str], names: Sequence[str]) -
     """Other joints, other padding, or d__ for k__."""
     seekers = defaultdict(list)
     for position, place in enumerate(match.places):
-        if place < 0 and has_prefix(wanted[position]):
+        if place < 0 and _is_lineage(wanted[position]):
             seekers[parse_lineage(wanted[position]).taxon].append(position)
     offers = defaultdict(list)
     taken = set(match.places)
     for place, name in enumerate(names) if seekers else ():
-        if place not in taken and has_prefix(name):
+        if place not in taken and _is_lineage(name):
             offers[parse_lineage(name).taxon].append(place)
     for taxon, sought in seekers.items():
         if len(sought) == len(offers[taxon]) == 1:
             match.places[sought[0]] = offers[taxon][0]
             match.changed.append((wanted[sought[0]], names[offers[taxon][0]]))
+
+
+def _is_lineage(name: str) -> bool:
+    return has_prefix(name) or ";" in name
 
 
 def _by_key(places: list[int], names: list[str]) -> dict[str, list[tuple[int, str]]]:
@@ -112,7 +116,9 @@ def _could_have_become(first: str, second: str) -> bool:
 
 def _without_affixes(names: list[str]) -> list[str]:
     """Without folders, and without an ending that all of them share, such as _profile or .sorted.bam."""
-    names = [name.rpartition("/")[2] for name in names] if all("/" in name for name in names) else names
+    if all("/" in name for name in names):
+        in_own_folders = len(names) > 1 and len({name.rpartition("/")[2] for name in names}) == 1  # as STAR leaves them
+        names = [name.split("/")[-1 - in_own_folders] for name in names]
     if len(names) == 1:
         return [re.sub(r"[_.][A-Za-z]{3,}$", "", names[0])]
     shared = os.path.commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071 - these are no paths

@@ -190,7 +190,9 @@ class Tree:
 
 def tree_of(names: Sequence[str], given: Mapping[str, str]) -> Tree:
     """`given` has the lineages of features that are named otherwise, such as OTUs. Those never hold one another."""
-    return _tree(tuple(given.get(name, "") for name in names) if given else tuple(names), bool(given))
+    if given.keys().isdisjoint(names):
+        return _tree(tuple(names), False)
+    return _tree(tuple(given.get(name, "") for name in names), True)
 
 
 @functools.lru_cache(maxsize=2)

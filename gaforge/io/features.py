@@ -51,7 +51,7 @@ def training_features(sheet: Sheet, reading: Reading, places: list[int], names: 
         reading.origins = dict(sorted(zip(labels, names, strict=True)))
         features.names = labels
     elif reading.omics:
-        reading.lineages = dict(sorted(sheet.lineages.items()))
+        reading.needs_taxonomy = bool(sheet.lineages)
     say_what_is_imputed(features, reading)
     return features
 

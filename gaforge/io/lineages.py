@@ -14,6 +14,8 @@ log = logging.getLogger(__name__)
 
 _HASH = re.compile(r"[0-9a-f]{32,}")
 _SEQUENCE = re.compile(r"[ACGTN]{50,}")
+_CONFIDENCE = re.compile(r"\(\d+\)(?=;)")
+"""mothur's, after each level."""
 _SHOWN_DIGITS = 6
 
 
@@ -26,7 +28,7 @@ def read_taxonomy(path: str, features: Sequence[str]) -> dict[str, str]:
         raise InputError(
             f"--taxonomy: {file.name} has no column named Taxon or taxonomy, nor columns named after ranks. It has: {listing(columns)}."
         )
-    return {feature: text for feature, text in zip(features, texts, strict=True) if text}
+    return {feature: _CONFIDENCE.sub("", text) for feature, text in zip(features, texts, strict=True) if text}
 
 
 def labels_of(features: Sequence[str], lineages: Mapping[str, str]) -> list[str]:

@@ -63,8 +63,8 @@ class Reading(Stored):
     rank: Rank | None = None
     parents: Parents | None = None
     """None if no taxon stood beside its own parts."""
-    lineages: dict[str, str] = {}
-    """Of the columns that are summed to a rank and are no lineages themselves, such as ASVs."""
+    needs_taxonomy: bool = False
+    """Whether the columns that were summed to a rank are no lineages themselves, as ASVs are not."""
     origins: dict[str, str] = {}
     """A feature that is shown with its taxon -> its name in the table."""
     n_features: int = 0

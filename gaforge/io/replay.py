@@ -13,6 +13,7 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.labels import is_unknown
 from gaforge.data.matching import match_names
 from gaforge.data.names import default_target, positions, refuse_duplicates, require
+from gaforge.data.taxonomy import lineages_among
 from gaforge.errors import InputError, listing
 from gaforge.io import ids, layouts, outcomes
 from gaforge.io.features import without_blank
@@ -39,8 +40,7 @@ class LaterTable:
         self.reading = reading
         self.settings = settings
         self.sheet = sheet = _open(path, reading, settings)
-        given = read_taxonomy(settings.taxonomy, sheet.titles) if settings.taxonomy and reading.rank else sheet.lineages
-        sheet.lineages = reading.lineages | given if reading.lineages or reading.rank else {}
+        sheet.lineages = _lineages(sheet, reading, settings)
         label_file = (
             Metadata.read(labels_path, sheet.table.source.sheet if labels_path == path else "") if labels_path else None
         )
@@ -108,6 +108,18 @@ def _open(path: str, reading: Reading, settings: Data) -> Sheet:
         other = _sheet(source.with_other_mark(), reading, settings)
         return min(sheet, other, key=lambda sheet: _distance(sheet, reading))
     return sheet
+
+
+def _lineages(sheet: Sheet, reading: Reading, settings: Data) -> dict[str, str]:
+    """Never the training table's: another run numbers its OTUs anew, and finds new ones."""
+    if not reading.rank:
+        return {}
+    given = read_taxonomy(settings.taxonomy, sheet.titles) if settings.taxonomy else sheet.lineages
+    if reading.needs_taxonomy and not given and 2 * len(lineages_among(sheet.titles)) < len(sheet.titles) - 1:
+        raise InputError(
+            f"The model sums features to rank {reading.rank}, and {sheet.name} has no lineages. Give them with --taxonomy."
+        )
+    return given
 
 
 def _refuse_contradicting(settings: Data, reading: Reading) -> None:

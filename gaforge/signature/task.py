@@ -13,7 +13,7 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.labels import TargetKind
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
-from gaforge.matrices import is_sparse
+from gaforge.matrices import dense_width, is_sparse
 from gaforge.protocol import Description, Fitted, Folds, Model
 from gaforge.signature.committee import Committee
 from gaforge.signature.family import family_of, merged, portable
@@ -29,9 +29,6 @@ from gaforge.signature.regression import RegressionMeasure
 from gaforge.signature.scorer import Scorer
 from gaforge.signature.tables import expert_table, family_means, feature_table, model_table
 
-_POOL_CELLS = 20_000_000
-"""The preselected features are held dense."""
-_SMALLEST_POOL = 500
 _BEST_COLUMNS = (
     "fit",
     "k",
@@ -65,7 +62,7 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
 def fit(train: Dataset, config: Config, context: Context) -> "FittedSignature":
     train, fill = imputed(train, config)
     is_capped = config.general.algo == "stable" or is_sparse(train.X)
-    most = max(_POOL_CELLS // len(train), _SMALLEST_POOL) if is_capped else None
+    most = dense_width(len(train)) if is_capped else None
     chosen = preselect(train.X, train.y, train.features, config.data, context.threads, not train.classes, most)
     return FittedSignature(
         train, fill, Scorer.for_search(train, Pool.learn(train, chosen, fill, config), config, context), context

@@ -1,6 +1,7 @@
 """What standard models reach on the same folds."""
 
 import warnings
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.data.names import positions
 from gaforge.io.ids import is_subject
+from gaforge.matrices import dense_columns, dense_width, is_sparse
 from gaforge.stats.metrics import Prediction, from_estimator
 from gaforge.validation.folds import ALONE
 
@@ -35,6 +37,8 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
             return from_estimator(estimator.fit(X, y), unseen, n_classes)
 
     omics = config.general.task == "signature"
+    if is_sparse(train.X):
+        train, held_out = _commonest_features(train, held_out)
     encoder = Encoder.learn(train)
     X, unseen = encoder.transform(train), encoder.transform(held_out)
     forest = (RandomForestClassifier if n_classes else RandomForestRegressor)(TREES, random_state=seed)
@@ -51,6 +55,13 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
         for name, part in parts.items():
             found[name] = predict(LogisticRegression() if n_classes else Ridge(), *map(part.transform, tables))
     return found
+
+
+def _commonest_features(train: Dataset, held_out: Dataset) -> list[Dataset]:
+    """As many as a dense table can hold."""
+    columns = np.sort(np.argsort(-np.diff(train.X.indptr), kind="stable")[: dense_width(len(train))])
+    names = [train.features[column] for column in columns]
+    return [replace(data, X=dense_columns(data.X, columns), features=names) for data in (train, held_out)]
 
 
 def _lasso(train: Dataset, seed: int) -> Any:

@@ -24,7 +24,9 @@ def recognise(table: RawTable) -> Layout | None:
         and all(title.isdigit() for title in table.header[1:])
         and (starts_with_a_gene or table.header[0] in _COUNTERS)
     ):
-        raise InputError(f"{table.name} has no line of sample names. Add one, or run htseq-count with --with-header.")
+        raise InputError(
+            f"{table.name} has no line of sample names. Add one; htseq-count writes it with --with-header."
+        )
     return Layout(table, "gene counts", features_in_rows=in_rows, of_taxa=True, aside=aside)
 
 

@@ -27,7 +27,7 @@ class Workbook:
 
     def _open(self, title: str) -> "Sheet":
         try:
-            return Sheet(self.book.get_sheet_by_name(title), self.name)
+            return Sheet(self.book.get_sheet_by_name(title, load_merged_cells=True), self.name)
         except CalamineError as error:
             raise self._unreadable(error) from None
 
