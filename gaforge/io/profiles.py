@@ -116,7 +116,7 @@ def _without_foreign_columns(roles: Roles, of_taxa: bool, config: Config) -> Blo
     header, stated = roles.table.header, config.data.kind
     _set_aside_sums(roles)
     named = [column for column in roles.open if is_about_samples(header[column]) or header[column] in roles.affixes]
-    columns = [column for column in roles.features if column not in set(named)] if named else roles.features
+    columns = [column for column in roles.features if column not in named]
     if not columns:
         return _block(roles)
     rest = Block(take(roles.table.values, columns, 1))

@@ -10,6 +10,7 @@ import numpy as np
 from gaforge.arrays import Array, take
 from gaforge.data.cells import clean_all, number_text
 from gaforge.errors import InputError
+from gaforge.files import MAX_FILE_BYTES
 from gaforge.matrices import Matrix, dense, is_sparse
 
 MAX_CELLS = 500_000_000
@@ -172,6 +173,11 @@ def refuse_oversize(name: str, rows: int, columns: int) -> None:
         raise InputError(f"{name} has more columns than the limit of {MAX_COLUMNS:,}.")
     if rows * columns > MAX_CELLS:
         raise InputError(f"{name} has more cells than the limit of {MAX_CELLS:,}.")
+
+
+def refuse_oversize_unpacked(name: str, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"{name} unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
 
 
 def refuse_oversize_sparse(name: str, samples: int, features: int, non_zero: int) -> None:

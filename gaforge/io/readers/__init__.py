@@ -30,8 +30,8 @@ class _File:
         if isinstance(self.source, bytes) and self.source.startswith(_ZIP):
             from gaforge.io.readers.archives import artifact_in
 
-            if artifact := artifact_in(self.source, self.name):
-                self.source, self.is_artifact = artifact.content, True
+            if (payload := artifact_in(self.source, self.name)) is not None:
+                self.source, self.is_artifact = payload, True
         source = self.source
         self.start = (
             _peek(source)

@@ -4,31 +4,24 @@ import io
 import re
 import zipfile
 import zlib
-from typing import NamedTuple
 
 from gaforge.errors import InputError, listing
-from gaforge.files import MAX_FILE_BYTES
+from gaforge.io.raw import refuse_oversize_unpacked
 
 _PAYLOAD = re.compile(r"[^/]+/data/(feature-table\.biom|taxonomy\.tsv)")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
-class Artifact(NamedTuple):
-    content: bytes
-    is_taxonomy: bool
-
-
-def artifact_in(content: bytes, name: str) -> Artifact | None:
-    """None for a workbook. Any other archive is refused."""
+def artifact_in(content: bytes, name: str) -> bytes | None:
+    """Its feature table or taxonomy; None for a workbook. Any other archive is refused."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
-                raise InputError(f"{name} unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
+            refuse_oversize_unpacked(name, sum(member.file_size for member in archive.infolist()))
             names = archive.namelist()
             if not _WORKBOOK_PARTS.isdisjoint(names):
                 return None
             for member in filter(_PAYLOAD.fullmatch, names):
-                return Artifact(archive.read(member), member.endswith(".tsv"))
+                return archive.read(member)
             for member in (member for member in names if re.fullmatch(r"[^/]+/metadata\.yaml", member)):
                 kind = re.search(rb"type: *(.*)", archive.open(member).read(10_000))
                 raise InputError(

@@ -11,8 +11,7 @@ from scipy import sparse
 
 from gaforge.arrays import Array
 from gaforge.errors import InputError
-from gaforge.files import MAX_FILE_BYTES
-from gaforge.io.raw import refuse_oversize_sparse
+from gaforge.io.raw import refuse_oversize_sparse, refuse_oversize_unpacked
 from gaforge.io.readers.typed import Column
 from gaforge.matrices import Matrix
 
@@ -33,8 +32,7 @@ def opened(source: str | bytes, name: str) -> Iterator[Any]:
 
 def checked(dataset: Any, name: str) -> Any:
     """A dataset states its size before it is unpacked."""
-    if dataset.nbytes > MAX_FILE_BYTES:
-        raise InputError(f"{name} unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
+    refuse_oversize_unpacked(name, dataset.nbytes)
     if dataset.external or dataset.is_virtual:
         raise InputError(f"{name} keeps data in other files. Export it as one file.")
     return dataset

@@ -6,8 +6,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gaforge.errors import InputError
-from gaforge.files import MAX_FILE_BYTES
-from gaforge.io.raw import RawTable, refuse_oversize
+from gaforge.io.raw import RawTable, refuse_oversize, refuse_oversize_unpacked
 from gaforge.io.readers.typed import Column, typed_table
 
 
@@ -16,8 +15,9 @@ def read(source: str | bytes, name: str, marks: frozenset[str]) -> RawTable:
         file = pq.ParquetFile(pa.memory_map(source) if isinstance(source, str) else pa.BufferReader(source))
         about = file.metadata
         refuse_oversize(name, about.num_rows, about.num_columns)
-        if sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups)) > MAX_FILE_BYTES:
-            raise InputError(f"{name} unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes.")
+        refuse_oversize_unpacked(
+            name, sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+        )
         if nested := [field.name for field in file.schema_arrow if pa.types.is_nested(field.type)]:
             raise InputError(
                 f"{name}: column '{nested[0]}' holds lists or records. Give each value a column of its own."
