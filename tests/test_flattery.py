@@ -340,3 +340,11 @@ def test_rows_of_a_narrow_table_are_duplicates_only_with_their_targets():
     cells = np.tile(np.random.default_rng(0).normal(size=(30, 4)), (2, 1))
     assert len(set(duplicate_codes(cells, np.arange(60.0) % 30))) == 30
     assert duplicate_codes(cells, np.arange(60.0)) is None
+
+
+def test_an_undated_series_gets_no_estimate_until_its_order_is_settled(cli):
+    frame = null("select", "series").drop(columns="date")
+    table = save(frame, index=False)
+    assert "--order-by none" in cli.refusal("select", table, "--cv")
+    assert "--order-by none" in cli.refusal("select", table, settings={"data.holdout_ratio": 0.25})
+    assert run(cli, "select", frame, "--cv", "--order-by=none").summary["cv"]

@@ -99,10 +99,13 @@ def read_design(
     codes = None if grouping.codes is None else _in_any_row_order(grouping.codes, samples, bool(grouping.reasons))
     times = _times(reading, _years(roles) | everything, samples, y, codes, config)
     if codes is None and times is None and not is_off(config.cv.order_by) and _runs_like_a_series(y, reading):
-        log.warning(
-            "Neighbouring rows have far more alike targets than chance gives. If the rows are a time series, name a "
-            "column of their times with --order-by: random folds flatter a series."
+        doubt = (
+            "Neighbouring rows have far more alike targets than chance gives, and random folds flatter a series. If the "
+            "rows are in time order, name a column of their times or numbers with --order-by; if not, pass --order-by none."
         )
+        if config.general.cv or config.data.holdout_ratio:
+            raise InputError(doubt)
+        log.warning(doubt)
     return Design(codes, times)
 
 
