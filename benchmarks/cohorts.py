@@ -18,7 +18,7 @@ def files(name):
 
 
 def fractions(name):
-    data, reading = load_training(make_config(dict(zip(("data.X", "data.y"), files(name), strict=True))), "two_classes")
+    data, reading = load_training(make_config(dict(zip(("data.X", "data.y"), files(name), strict=True))), "classes")
     return replace(data, X=data.X / 100) if reading.units == "percentages" else data
 
 

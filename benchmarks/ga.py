@@ -33,7 +33,7 @@ def compare_scorers():
     qin = real("omics/qin2014")
     files = {"data.X": str(qin / "Xtrain.tsv"), "data.y": str(qin / "Ytrain.tsv")}
     config = make_config(files | {"general.language": "ter", "general.data_type": "log", "ga.max_epochs": 0})
-    fitted = task.fit(load_training(config, "two_classes")[0], config, Context())
+    fitted = task.fit(load_training(config, "classes")[0], config, Context())
     scorer, models = fitted.scorer, fitted.found.models
     values, positive = np.array(scorer.values.planes[0]), scorer.measure.y == 1
     starts = np.r_[0, models.k.cumsum()]

@@ -39,7 +39,7 @@ def above_chance(task, design, seed):
             except InputError:
                 found.append(None)
                 continue
-            intervals = summary.get("cv_intervals") or summary["best"].get("test_intervals", {})
+            intervals = summary.cv_intervals or summary.best.test_intervals
             interval = intervals.get(metric) or intervals.get("balanced_accuracy")
             found.append(interval and bool(interval[0] > chance))
     return found

@@ -17,7 +17,7 @@ from benchmarks.harness import fastest, header, real, row, run
 from gaforge.config import make_config
 from gaforge.config.tabular import Partition
 from gaforge.evolution.context import Context
-from gaforge.io.frames import later_frame, read_frame
+from gaforge.io.frames import class_target, later_frame, read_frame
 from gaforge.partition import task
 from gaforge.partition.cells import DISTANCES
 from gaforge.partition.search import Workshop
@@ -29,7 +29,7 @@ def ours(**settings):
         config = make_config(
             {"general.task": "partition"} | {f"partition.{key}": value for key, value in settings.items()}
         )
-        train, reading = read_frame(X, y, True, None, config)
+        train, reading = read_frame(X, class_target(y), None, config)
         later = later_frame(unseen, train.features, reading.needing(train.features, train), config.data)
         return task.fit(train, config, Context.of(config)).model.predict(later).value
 

@@ -41,6 +41,6 @@ def main():
         config.cv.fit_on_valid, figures, start = False, [], time.perf_counter()
         for data in cohorts:
             results = [run_fold(data, config, fold, Context.of(config)) for fold in fixed_folds(data)]
-            figures.append(np.mean([(r["metrics"]["best"]["auc"], len(r["features"])) for r in results], axis=0))
+            figures.append(np.mean([(r.metrics["best"]["auc"], len(r.features)) for r in results], axis=0))
         seconds = (time.perf_counter() - start) / (5 * len(cohorts))
         row(algo, *(f"{auc:.3f} ({k:.0f})" for auc, k in [*figures, np.mean(figures, axis=0)]), f"{seconds:.2f}")

@@ -41,7 +41,7 @@ def main():
     figures = []
     for name in COHORTS:
         data = fractions(name)
-        results = [run_fold(data, config, fold, Context.of(config))["metrics"] for fold in fixed_folds(data)]
+        results = [run_fold(data, config, fold, Context.of(config)).metrics for fold in fixed_folds(data)]
         figures.append([np.mean([result[model]["auc"] for result in results]) for model in MODELS])
         row(name, *figures[-1])
     row("Mean", *np.mean(figures, axis=0))

@@ -12,6 +12,7 @@ __all__ = [
     "ReSCClassifier",
     "SignatureClassifier",
     "SignatureRegressor",
+    "SignatureSurvival",
 ]
 
 

@@ -1,10 +1,14 @@
 """The one way kernels are compiled.
 
-Keep a kernel and its helpers in one file: numba's cache misses edits made in other files.
+numba's cache misses edits made in other files. So a kernel's helpers stand in its own file, or are `shared` and
+imported by name.
 """
 
 import contextlib
+import functools
 import logging
+import os
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -12,9 +16,12 @@ import numba
 from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 log = logging.getLogger(__name__)
+
+_shared: list[Callable[..., Any]] = []
 
 
 class _QuickCache(FunctionCache):  # type: ignore[misc]
@@ -32,9 +39,20 @@ class _QuickCache(FunctionCache):  # type: ignore[misc]
                 self.flush()
             return None
 
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        return super()._index_key(signature, codegen), _shared_stamps(self._py_func.__module__)
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         with contextlib.suppress(OSError):
             super().save_overload(signature, compiled)
+
+
+@functools.cache
+def _shared_stamps(module: str) -> tuple[tuple[float, int], ...]:
+    """The time and size of each file whose shared functions that module imports."""
+    imported = {id(value) for value in vars(sys.modules[module]).values()}
+    files = sorted({function.__code__.co_filename for function in _shared if id(function) in imported})
+    return tuple((status.st_mtime, status.st_size) for status in map(os.stat, files))
 
 
 def _compile(function: Function, **options: Any) -> Function:
@@ -57,6 +75,12 @@ def summing_kernel(function: Function) -> Function:
 def helper(function: Function) -> Function:
     """A function that only kernels call."""
     return cast(Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True)(function))
+
+
+def shared(function: Function) -> Function:
+    """A plain function that the kernels of any file may call too."""
+    _shared.append(function)
+    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
 
 
 class _CompileNotice(event.Listener):  # type: ignore[misc]

@@ -11,22 +11,9 @@ from gaforge.config import Config
 from gaforge.data.dataset import Dataset
 from gaforge.data.labels import TargetKind
 from gaforge.evolution.context import Context
-from gaforge.stats.metrics import Metrics, Prediction
-from gaforge.stored import Stored
-
-
-class Model(Stored):
-    """A fitted model with its preprocessing, as plain data."""
-
-    @abstractmethod
-    def used_features(self) -> list[str]: ...
-
-    @abstractmethod
-    def n_classes(self) -> int | None: ...
-
-    @abstractmethod
-    def predict(self, data: Dataset) -> Prediction:
-        """`data` holds the used features, by name, in any order."""
+from gaforge.runs.model import Model
+from gaforge.runs.summary import Findings
+from gaforge.stats.metrics import Metrics
 
 
 @dataclass
@@ -35,12 +22,16 @@ class Description:
 
     results: Columns
     history: list[dict[str, Any]]
-    summary: dict[str, Any]
+    findings: Findings
+    evaluations: int
     tables: dict[str, Columns] = field(default_factory=dict)
     streams: dict[str, Iterator[str]] = field(default_factory=dict)
     """Files too large to hold in memory."""
     plots: dict[str, Any] = field(default_factory=dict)
     """What the report draws that no table holds."""
+    baselines: dict[str, Metrics] = field(default_factory=dict)
+    """The task's own."""
+    n_preselected: int | None = None
 
 
 @dataclass
@@ -73,9 +64,14 @@ class Fitted(ABC):
 
 
 class Task(Protocol):
-    """The module `gaforge.<task>.task`."""
+    """The module `gaforge.<task>.task`. Beside it, `figures` has the list FIGURES for the report."""
+
+    FINDINGS: type[Findings]
 
     def target_kind(self, config: Config) -> TargetKind: ...
+
+    def leading_metrics(self, config: Config) -> tuple[str, ...]:
+        """Those to lead with where the target has them, before its own choice."""
 
     def check(self, train: Dataset, test: Dataset | None, config: Config) -> None:
         """Refuse unusable data, before any search."""

@@ -1,6 +1,5 @@
 """A whole run: files -> fit -> validation -> all that the run folder holds."""
 
-import hashlib
 import importlib.metadata
 import logging
 import platform
@@ -26,13 +25,13 @@ from gaforge.io.reading import Reading
 from gaforge.io.replay import LaterTable
 from gaforge.io.training import load_training
 from gaforge.io.writing import from_records, stacked
-from gaforge.matrices import blocks_of
 from gaforge.parallel import Workers, connected
-from gaforge.protocol import Folds, Model, task_named
-from gaforge.results.outcome import Outcome, prediction_table, report_table
-from gaforge.results.saved import FORMAT_VERSION, SavedModel, needed_features
-from gaforge.stats.design import Design
-from gaforge.stats.metrics import measure
+from gaforge.protocol import Description, Folds, task_named
+from gaforge.runs.model import Model
+from gaforge.runs.outcome import Outcome, prediction_table, report_table
+from gaforge.runs.saved import FORMAT_VERSION, SavedModel, needed_features
+from gaforge.runs.summary import Assessment, Summary
+from gaforge.targets import Target
 from gaforge.validation import intervals
 from gaforge.validation.cross import Validation
 from gaforge.validation.depth import depth_signal
@@ -81,43 +80,30 @@ def run(config: Config, context: Context) -> Outcome:
     validation = Validation(train, folds, results) if results else None
     described = fitted.describe(test, validation.for_task() if validation else Folds())
 
-    summary = (
-        _heading(config, train, test)
-        | {"reading": loaded.account, "namesakes": namesakes(train.features)}
-        | described.summary
-    )
-    summary |= {"depth": depth_signal(train), "fingerprint": digest_of(fingerprint)}
+    summary = _summary(config, loaded, described)
+    summary.fingerprint = digest_of(fingerprint)
     predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, summary, context)
     tables = {"results.csv": described.results, "history.csv": from_records(described.history)} | described.tables
     if validation:
-        summary |= validation.summary() | {"baselines": summary["baselines"] | validation.baselines()}
-        if "jury" in fitted.models:
-            summary["jury"] |= {"cv": validation.mean("jury"), "cv_intervals": validation.intervals("jury")}
+        validation.fill_in(summary)
         tables |= validation.tables()
         predictions.append(prediction_table(*validation.out_of_fold(), "out-of-fold"))
     if predictions:
         tables["predictions.csv"] = stacked(predictions)
-    summary |= {"interrupted": context.stop.is_set(), "seconds": round(time.perf_counter() - started, 3)}
+    summary.interrupted = context.stop.is_set()
+    summary.seconds = round(time.perf_counter() - started, 3)
     if config.general.csv_report:
-        tables["report.csv"] = report_table(summary)
+        tables["report.csv"] = report_table(summary, described.findings)
     saved = SavedModel.of(config.general.task, reading, fitted.models, train)
-    return Outcome(config, summary, tables, saved, described.streams, described.plots)
+    return Outcome(config, summary, described.findings, tables, saved, described.streams, described.plots)
 
 
 def _fingerprint(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
     """All that the results depend on."""
-    digest = hashlib.sha256()
-    for data in filter(None, (train, test)):
-        for block in (data.y, *blocks_of(data.X)):
-            digest.update(np.ascontiguousarray(block).data)
-        design = [None if part is None else part.tolist() for part in vars(data.design).values()]
-        words = [part for part in vars(data).values() if not (isinstance(part, np.ndarray | Design) or part is data.X)]
-        digest.update(repr([design, words]).encode())
+    data = " ".join(part.fingerprint() for part in (train, test) if part)
     ignored = {*INCIDENTAL_KEYS, *(f"data.{name}" for name in FILE_KEYS)}
     keys = {f"{section}.{name}": value for section, values in config.plain().items() for name, value in values.items()}
-    return {"the data": digest.hexdigest(), "gaforge's version": __version__} | {
-        k: v for k, v in keys.items() if k not in ignored
-    }
+    return {"the data": data, "gaforge's version": __version__} | {k: v for k, v in keys.items() if k not in ignored}
 
 
 def _load(config: Config, context: Context) -> _Loaded:
@@ -141,46 +127,59 @@ def _load(config: Config, context: Context) -> _Loaded:
     return _Loaded(train, test, unknown, reading, described, table)
 
 
-def _heading(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
-    return {
-        "format_version": FORMAT_VERSION,
-        "versions": {"gaforge": __version__, "Python": platform.python_version()}
-        | {name: importlib.metadata.version(name) for name in _LIBRARIES},
-        "task": config.general.task,
-        "seed": config.general.seed,
-        "target": train.target,
-        "classes": train.classes,
-        "n_train": len(train),
-        "n_test": 0 if test is None else int(np.count_nonzero(~np.isnan(test.y))),
-        "n_features": len(train.features),
-        "n_preselected": len(train.features),
-        "fbm": None,
-        "jury": None,
-        "cv": None,
-        "baselines": {},
-        "commonest_class_share": np.bincount(train.codes).max() / len(train) if train.classes else None,
-    }
+def _summary(config: Config, loaded: _Loaded, described: Description) -> Summary:
+    """Without the figures of any model."""
+    train, test, target = loaded.train, loaded.test, loaded.train.target
+    libraries = {name: importlib.metadata.version(name) for name in _LIBRARIES}
+    return Summary(
+        format_version=FORMAT_VERSION,
+        versions={"gaforge": __version__, "Python": platform.python_version()} | libraries,
+        task=config.general.task,
+        seed=config.general.seed,
+        target=target.name,
+        outcome=target.kind,
+        classes=target.classes,
+        n_train=len(train),
+        n_test=0 if test is None else len(test.target.known),
+        n_features=len(train.features),
+        n_preselected=described.n_preselected or len(train.features),
+        evaluations=described.evaluations,
+        leading_metrics=_leading_metrics(config, target),
+        chance=target.chance_levels(),
+        best=Assessment(train.features),
+        baselines=dict(described.baselines),
+        depth=depth_signal(train),
+        reading=loaded.account,
+        namesakes=namesakes(train.features),
+    )
+
+
+def _leading_metrics(config: Config, target: Target) -> list[str]:
+    preferred = [name for name in task_named(config.general.task).leading_metrics(config) if name in target.headlines]
+    return list(dict.fromkeys([*preferred, *target.headlines]))
 
 
 def _assess(
-    models: dict[str, Model], parts: dict[str, Dataset | None], summary: dict[str, Any], context: Context
+    models: dict[str, Model], parts: dict[str, Dataset | None], summary: Summary, context: Context
 ) -> list[Columns]:
     """Put each model's metrics into the summary, and return the best one's predictions."""
-    predictions = []
+    tables = []
     for name, model in models.items():
-        summary[name] = {"features": model.used_features(), "test": None} | (summary[name] or {})
-        section = summary[name]
+        assessment = Assessment(model.used_features())
+        setattr(summary, name, assessment)
         for split, part in parts.items():
-            if part is not None and len(part):
-                part = part.take(np.argsort(part.rows))  # as the file has them
-                prediction = model.predict(part)
-                if split != "unknown":
-                    section[split] = measure(part.y, prediction, model.n_classes()) or None
-                if split == "test" and section[split]:
-                    rng = context.rng("test intervals")
-                    section["test_intervals"] = intervals.of_test_set(
-                        part.y, prediction, section[split], model.n_classes(), rng, part.design
-                    )
-                if name == "best":
-                    predictions.append(prediction_table(part, prediction, split))
-    return predictions
+            if not part:
+                continue
+            part = part.take(np.argsort(part.rows))  # as the file has them
+            prediction = model.predict(part)
+            metrics = part.target.measure(prediction)
+            if split == "train":
+                assessment.train = metrics
+            elif split == "test" and metrics:
+                assessment.test = metrics
+                rng = context.rng("test intervals")
+                assessment.test_intervals = intervals.of_test_set(part.target, prediction, metrics, rng, part.design)
+            if name == "best":
+                tables.append(prediction_table(part, prediction, split))
+                summary.breakdown = intervals.breakdown(split, part, prediction) if metrics else summary.breakdown
+    return tables

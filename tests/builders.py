@@ -5,16 +5,23 @@ import numpy as np
 from gaforge.config import make_config
 from gaforge.data.dataset import Dataset
 from gaforge.evolution.context import Context
-from gaforge.signature.pool import Pool
-from gaforge.signature.population import LANGUAGES, PAD, Models, pack
-from gaforge.signature.preselection import Preselection
-from gaforge.signature.scorer import Scorer
+from gaforge.signature.genome.genes import PAD
+from gaforge.signature.genome.population import LANGUAGES, Models, pack
+from gaforge.signature.scoring.pool import Pool
+from gaforge.signature.scoring.preselection import Preselection
+from gaforge.signature.scoring.scorer import Scorer
+from gaforge.targets import Continuous, of_classes
 
 
 def dataset(X, y, classes=("0", "1")):
     X = np.asarray(X, dtype=float)
     names = [f"f{column:03}" for column in range(X.shape[1])]
-    return Dataset(X, names, [f"s{row}" for row in range(len(X))], np.asarray(y, float), classes and list(classes))
+    return Dataset(
+        X,
+        names,
+        [f"s{row}" for row in range(len(X))],
+        of_classes(y, list(classes)) if classes else Continuous(np.asarray(y, float)),
+    )
 
 
 def scorer_for(data, settings=None):
@@ -23,7 +30,7 @@ def scorer_for(data, settings=None):
     count = len(data.features)
     direction = np.where((data.y - data.y.mean()) @ data.X >= 0, 1, -1)
     chosen = Preselection(np.arange(count), direction, np.linspace(0.001, 0.5, count))
-    return Scorer.for_search(data, Pool.learn(data, chosen, np.zeros(count), config), config, Context())
+    return Scorer.for_search(data, Pool.learn(data, chosen, np.zeros(count), config.general), config, Context())
 
 
 def models_of(coefficients, language="ter", data_type=0):

@@ -28,7 +28,7 @@ def test_folds_of_one_class_do_not_flatter(cli, rng):
     run = cli.run("partition", "sites.csv", "--group-by=site", "--threads=1", "--report", settings=settings)
     cv = run.summary["cv"]
     assert not {"auc", "mcc", "average_precision"} & cv.keys()
-    assert next(iter(cv.values())) == pytest.approx((cv["sensitivity"] + cv["specificity"]) / 2)
+    assert cv["balanced_accuracy"] == pytest.approx((cv["sensitivity"] + cv["specificity"]) / 2)
     assert run.summary["cv_intervals"]["balanced_accuracy"][1] < 0.9
 
 

@@ -4,7 +4,7 @@ import pytest
 from builders import coefficients_of, models_of
 
 from gaforge.evolution.selection import by_niche
-from gaforge.signature.searches.breeding import Rules, breed
+from gaforge.signature.searches.ga.breeding import Rules, breed
 from gaforge.signature.searches.niches import draw_distinct
 
 

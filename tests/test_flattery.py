@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
@@ -17,7 +18,8 @@ from tables import QUICK, aside, classes, counts, fractions, inspect, save, sign
 from gaforge import parallel
 from gaforge.config import make_config
 from gaforge.data.groups import duplicate_codes, joined
-from gaforge.results import digest
+from gaforge.report.stored import StoredRun
+from gaforge.report.verdict import verdict
 from gaforge.select.linear import LinearScorer
 from gaforge.simulate.null import NullDesign, null_table
 from gaforge.stats.design import Design, Folding
@@ -234,10 +236,12 @@ def test_words_follow_the_numbers(cli):
     meta["age"] += 20 * meta["class"]
     finished = signature(cli, "X.csv", "--baselines", "--set=cv.outer_folds=3", labels=meta)
     assert "may confound the signature. By themselves: age 1.000." in " ".join(finished.err.split())
-    config, summary = make_config({"general.cv": True}), finished.summary
-    below = " ".join(digest.verdict(summary | {"cv_intervals": {"auc": (0.1, 0.4)}}, config))
+    config, stored = make_config({"general.cv": True}), StoredRun(finished.folder)
+    below = " ".join(verdict(replace(stored.summary, cv_intervals={"auc": (0.1, 0.4)}), stored.findings, config))
     assert ("no better than guessing" in below, "cannot be told" in below) == (True, False)
-    assert "Add --cv" not in " ".join(digest.verdict(summary | {"cv": None, "interrupted": True}, config))
+    assert "Add --cv" not in " ".join(
+        verdict(replace(stored.summary, cv=None, interrupted=True), stored.findings, config)
+    )
 
 
 def test_mcmc_gives_probabilities_for_all_features_or_none(cli):

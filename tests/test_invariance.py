@@ -114,8 +114,8 @@ def test_every_real_table_is_read_without_a_question(cli, real_data):
     abundances = {"colorectal", "crc_studies", "hmp2", "qin2014", "t2d"}
     reads = {"crohn_genera", "gevers_ileum", "kostic_tumour", "morgan_cd"}
     for folder in real_data.glob("suite/*"):
-        target = "event" if "\tevent" in (folder / "meta.tsv").read_text() else "target"
-        found = inspect(cli, folder / "X.tsv.gz", "--labels", folder / "meta.tsv", "--target", target)
+        target = ["event", "--time=time"] if "\tevent" in (folder / "meta.tsv").read_text() else ["target"]
+        found = inspect(cli, folder / "X.tsv.gz", "--labels", folder / "meta.tsv", "--target", *target)
         expected = (
             {"relative"}
             if folder.name in abundances

@@ -1,13 +1,16 @@
 """gaforge removes only what it can prove that it wrote, and never an input."""
 
+import importlib
 import json
 import shutil
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from conftest import ROOT
 
-from gaforge.results.folder import FIGURES
+from gaforge.config.common import TaskName
+from gaforge.runs.folder import FIGURES
 
 
 @pytest.fixture
@@ -76,7 +79,6 @@ def test_a_run_of_format_1_is_replaced_cleanly(cli, select):
 
 
 def test_every_figure_is_claimed_before_the_search():
-    from gaforge.results.report import figures
-
-    drawn = {draw.__name__ for draws in figures.FIGURES.values() for draw in draws}
-    assert drawn | {"convergence", "permutations"} == set(FIGURES)
+    modules = [importlib.import_module(f"gaforge.{task}.figures") for task in get_args(TaskName)]
+    drawn = {draw.__name__ for module in modules for draw in module.FIGURES}
+    assert drawn | {"permutations"} == set(FIGURES)

@@ -11,7 +11,7 @@ AWKWARD = ["[Ruminococcus] gnavus", "<b>x</b>", "$a_b$", "=1+1", "@cmd \x1b[2J"]
 FIGURES = {
     "signature": {"roc", "scores", "family", "frequency", "abundance", "fit_by_size", "convergence", "permutations"},
     "select": {"inclusion", "predicted", "convergence"},
-    "partition": {"cells", "prototypes", "confusion", "convergence"},
+    "partition": {"cells", "prototypes", "confusion", "class_roc", "convergence"},
     "resc": {"methods", "overlap", "roc", "convergence"},
 }
 

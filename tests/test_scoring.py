@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.metrics import roc_auc_score
 
-from gaforge.signature.formula import formulas
-from gaforge.signature.population import RATIO
-from gaforge.signature.ranking import diverse, ranked
+from gaforge.signature.genome.population import RATIO
+from gaforge.signature.genome.ranking import diverse, ranked
+from gaforge.signature.output.formula import formulas
 
 CELLS = st.sampled_from([0.0, 0.0, 1e-6, 1e-5, 0.25, 1.0]) | st.floats(1e-7, 10)
 FITS = ["auc", "sensitivity", "specificity", "mcc", "f1_score", "npv", "ppv", "g_mean"]
@@ -59,7 +59,7 @@ def test_threshold_and_fit_equal_the_twin(fit, case):
     scorer = scorer_for(data, {"general.data_type": "prev", "general.fit": fit, "general.fr_penalty": 0.5})
     models = scorer.evaluated(models_of([model], language))
     threshold, best = naive.best_threshold(scorer.scores(models)[0].tolist(), data.y, fit, 0.5)
-    assert scorer.cuts(models).threshold[0] == threshold
+    assert scorer.rule_values(models)[0, 0] == threshold
     assert fit == "auc" or models.fit[0] == pytest.approx(best)
 
 
@@ -94,7 +94,7 @@ def test_diversity_filter_equals_the_twin(count, features, percent):
 
 def test_a_cached_kernel_loads_without_the_compiler():
     script = (
-        "import sys, numpy; from gaforge.signature.separation import sorted_auc;"
+        "import sys, numpy; from gaforge.stats.separation import sorted_auc;"
         "print(sorted_auc(numpy.array([[0.0, 1.0]]), 1)[0], 'numba.np.arraymath' in sys.modules)"
     )
     outputs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]

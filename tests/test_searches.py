@@ -12,18 +12,22 @@ from scipy import stats
 from scipy.special import logsumexp
 from sklearn.metrics import mutual_info_score
 
-from gaforge.config.common import Data, General
+from gaforge.config.common import Data
+from gaforge.config.signature import Aco, Ils, Mcmc, Sa
 from gaforge.evolution.context import Context
-from gaforge.signature.preselection import preselect
-from gaforge.signature.regression import RegressionMeasure
-from gaforge.signature.searches import aco, ils, mcmc, moves, sa
+from gaforge.signature.scoring.preselection import preselect
+from gaforge.signature.searches.local import aco, ils, moves, sa
+from gaforge.signature.searches.mcmc import search as mcmc
+from gaforge.targets import Continuous
+from gaforge.targets.measures.base import Judging
+from gaforge.targets.measures.regression import RegressionMeasure
 
 
 def test_a_long_walk_keeps_exact_scores_and_viable_models():
     rng = np.random.default_rng(0)
     data = dataset(rng.exponential(size=(40, 12)) * (rng.random((40, 12)) < 0.2), np.repeat([0, 1], 20))
-    scorer = scorer_for(data, {"sa.k_min": 2, "sa.k_max": 5})
-    walk = moves.Walk(scorer, scorer.config.sa, "sa")
+    scorer = scorer_for(data)
+    walk = moves.Walk(scorer, Sa(k_min=2, k_max=5), "sa")
     walkers, sizes = walk.start(rng).walkers, set()
     for _ in range(300):
         before, walkers = coefficients_of(walkers), walk.random_moves(walkers, np.arange(12), rng)
@@ -41,15 +45,15 @@ def test_a_long_walk_keeps_exact_scores_and_viable_models():
         assert walkers.fit[row] == pytest.approx(naive.auc(scores, data.y), abs=1e-12)
 
 
-@pytest.mark.parametrize("search", [sa, ils, aco])
+@pytest.mark.parametrize(("search", "settings"), [(sa, Sa()), (ils, Ils()), (aco, Aco())])
 @pytest.mark.parametrize("seed", range(3))
-def test_the_optimum_of_a_small_problem_is_found(search, seed):
+def test_the_optimum_of_a_small_problem_is_found(search, settings, seed):
     rng, y = np.random.default_rng(seed), np.repeat([0, 1], 20)
     data = dataset(rng.poisson(1 + 0.5 * np.outer(y, np.resize([1, -1], 6))), y)
     scorer = scorer_for(data, {"general.language": "ter", "general.data_type": "raw", "general.k_penalty": 0.01})
     every = (np.array(signs) for signs in itertools.product((-1, 0, 1), repeat=6) if {-1, 1} <= set(signs))
     best = max(naive.auc(data.X @ signs, y) - 0.01 * np.count_nonzero(signs) for signs in every)
-    assert search.search(scorer, Context(seed)).models.fit[0] == pytest.approx(best)
+    assert search.search(scorer, settings, Context(seed)).models.fit[0] == pytest.approx(best)
 
 
 @pytest.mark.parametrize(("method", "continuous"), [("gibbs", False), ("sbs", False), ("gibbs", True)])
@@ -58,16 +62,8 @@ def test_inclusion_probabilities_equal_the_exact_posterior(method, continuous):
     X = (rng.random((16, 3)) < 0.5) * 1.0
     y = X @ [1.5, -1, 0] + rng.normal(size=16)
     y = (y - y.mean()) / y.std() if continuous else (y > 0.2) * 1.0
-    settings = {
-        "mcmc.method": method,
-        "mcmc.lambda": 0.3,
-        "mcmc.p0": 0.2,
-        "mcmc.n_iter": 20_000,
-        "general.data_type": "raw",
-    }
-    scorer = scorer_for(
-        dataset(X, y, None if continuous else "01"), settings | {"general.fit": "pearson" if continuous else "auc"}
-    )
+    settings = Mcmc(method=method, lambda_=0.3, p0=0.2, n_iter=20_000)
+    scorer = scorer_for(dataset(X, y, None if continuous else "01"), {"general.data_type": "raw"})
     half = (np.arange(36) + 0.5) / 6
     a, b, c = (axis.reshape(-1, 1) for axis in np.meshgrid(half, -half, np.r_[-half[::-1], half]))
     states, evidence = np.array(list(itertools.product((-1, 0, 1), repeat=3))), []
@@ -78,7 +74,7 @@ def test_inclusion_probabilities_equal_the_exact_posterior(method, continuous):
         )
         odds = np.log(0.2 / 0.8) * np.count_nonzero(signs) if method == "gibbs" else 0
         evidence.append(logsumexp(likelihood - 0.3 * (a**2 + b**2 + c**2).ravel()) + odds)
-    draws = mcmc.sample(scorer, 0, np.arange(3), 2, Context())
+    draws = mcmc.sample(scorer, settings, 0, np.arange(3), 2, Context())
     assert draws.inclusion == pytest.approx(np.exp(evidence - logsumexp(evidence)) @ (states != 0), abs=0.02)
     assert draws.r_hat < 1.02
     draws.trace[0] += 5
@@ -122,7 +118,7 @@ def test_regression_fits_and_preselection_equal_scipys():
     scores = np.vstack([rng.poisson(1 + y / 3, (4, 50)) * np.array([[1], [1], [-1], [0.1]]), np.full(50, 0.1)])
 
     def fits(name):
-        return RegressionMeasure(y, General(fit=name)).raw_fit(scores.copy())
+        return RegressionMeasure(Continuous(y), Judging(name)).raw_fit(scores.copy())
 
     def binned(row):
         return np.minimum((row - row.min()) / np.ptp(row) * 10, 9).astype(int)
@@ -135,7 +131,7 @@ def test_regression_fits_and_preselection_equal_scipys():
     assert fits("mutual_information") == pytest.approx(
         [*(mutual_info_score(binned(row), binned(y)) for row in scores[:4]), 0]
     )
-    chosen = preselect(scores.T, y, list("abcde"), Data(), continuous=True)
+    chosen = preselect(scores.T, Continuous(y), list("abcde"), Data())
     order = np.argsort(chosen.columns)
     assert chosen.direction[order].tolist() == [1, 1, -1, 1]
     assert chosen.significance[order] == pytest.approx([stats.spearmanr(row, y)[1] for row in scores[:4]])
@@ -161,7 +157,7 @@ def test_a_planted_continuous_signature_is_recovered_and_a_shuffled_one_is_not(c
     run = cli.run(*command, "--permutations=14", settings=quick | {"cv.outer_folds": 2, "stable.resamples": 5})
     planted = set(pd.read_csv(graded[1].with_name("planted.tsv"), sep="\t").feature)
     assert len(planted & set(run.summary["best"]["features"])) >= 7
-    assert next(iter(run.summary["cv"])) == run.summary["permutation"]["metric"] == fit
+    assert run.summary["leading_metrics"][0] == run.summary["permutation"]["metric"] == fit
     assert run.summary["cv"][fit] > 0.6
     assert np.mean(run.summary["permutation"]["shuffled"]) == pytest.approx(0, abs=0.07)
 
@@ -188,4 +184,4 @@ def test_a_continuous_signature_predicts_by_its_line(cli, graded, name, fit):
     "key", ["voting.vote=true", "general.threshold_ci_n_bootstrap=500", "data.feature_selection_method=bayesian_fisher"]
 )
 def test_options_for_classes_are_refused_for_a_continuous_target(cli, graded, key):
-    assert "needs classes" in cli.refusal(*graded, "--algo=ga", "--fit=spearman", "--set", key)
+    assert "needs two classes" in cli.refusal(*graded, "--algo=ga", "--fit=spearman", "--set", key)

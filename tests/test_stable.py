@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gaforge.signature.searches.forward import correlations, forward
+from gaforge.signature.searches.stable.forward import correlations, forward
 
 
 def naive_forward(values, options, target, k, offset):

@@ -5,10 +5,10 @@ from scipy import stats
 from sklearn import metrics
 
 from gaforge.config.common import Data
-from gaforge.signature import preselection
+from gaforge.signature.scoring import preselection
 from gaforge.stats.fbm import family, lower_bound
-from gaforge.stats.metrics import Prediction, measure
 from gaforge.stats.splits import stratified_folds, stratified_share
+from gaforge.targets import Prediction, associations, of_classes
 
 
 @pytest.mark.parametrize(("method", "theirs"), [("wilson", "wilson"), ("clopper_pearson", "exact")])
@@ -39,17 +39,17 @@ def cells():
 def test_feature_tests_equal_scipys(cells):
     negative, positive = cells[:, :13], cells[:, 13:]
     expected = stats.mannwhitneyu(negative, positive, axis=1, method="asymptotic").pvalue
-    assert preselection.wilcoxon(cells, 13)[1] == pytest.approx(expected)
-    assert preselection.student_t(cells, 13)[1] == pytest.approx(stats.ttest_ind(negative, positive, axis=1).pvalue)
+    assert associations.wilcoxon(cells, 13)[1] == pytest.approx(expected)
+    assert associations.student_t(cells, 13)[1] == pytest.approx(stats.ttest_ind(negative, positive, axis=1).pvalue)
     for a, b, ours in zip(
-        (negative > 0).sum(1), (positive > 0).sum(1), preselection.bayesian_fisher(cells, 13)[0], strict=True
+        (negative > 0).sum(1), (positive > 0).sum(1), associations.bayesian_fisher(cells, 13)[0], strict=True
     ):
         upper, lower = (stats.fisher_exact([[a, 13 - a], [b, 17 - b]], side).pvalue for side in ("greater", "less"))
         assert ours == pytest.approx(np.log10(upper / lower), abs=1e-9)
 
 
 def test_benjamini_hochberg_equals_scipys(cells):
-    p = np.sort(preselection.wilcoxon(cells, 13)[1])
+    p = np.sort(associations.wilcoxon(cells, 13)[1])
     assert 0 < preselection.benjamini_hochberg(p, 0.1) == (stats.false_discovery_control(p) <= 0.1).sum()
 
 
@@ -57,7 +57,7 @@ def test_preselection_drops_constants_keeps_negative_features_and_follows_ranks(
     y = np.repeat([0, 1], 10)
     outlier = np.where(np.arange(20) == 0, 1000, y + 1.0)
     data = dataset(np.c_[np.ones(20), y - 5.0, outlier], y)
-    chosen = preselection.preselect(data.X, data.y, data.features, Data())
+    chosen = preselection.preselect(data.X, data.target, data.features, Data())
     assert (chosen.columns.tolist(), chosen.direction.tolist()) == ([1, 2], [1, 1])
 
 
@@ -65,7 +65,7 @@ def test_metrics_equal_scikit_learns():
     rng = np.random.default_rng(0)
     y = rng.integers(0, 2, 90).astype(float)
     score = np.round(y + rng.normal(size=90))
-    found = measure(y, Prediction(score, (score > 0) * 1.0), 2)
+    found = of_classes(y, ["0", "1"]).measure(Prediction(score, (score > 0) * 1.0))
     assert found["auc"] == pytest.approx(metrics.roc_auc_score(y, score))
     assert found["average_precision"] == pytest.approx(metrics.average_precision_score(y, score))
     assert found["mcc"] == pytest.approx(metrics.matthews_corrcoef(y, score > 0))

@@ -20,7 +20,9 @@ def test_a_stored_model_keeps_its_predictions(cli, expected):
     found = cli.ok(
         "predict", expected.parent, expected.with_name("table.csv"), "--model", expected.stem.removeprefix("expected_")
     )
-    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(found.out)), pd.read_csv(expected), rtol=1e-9)
+    then = pd.read_csv(expected)
+    now = pd.read_csv(io.StringIO(found.out))
+    pd.testing.assert_frame_equal(now.iloc[:, : then.shape[1]], then, rtol=1e-9)  # later releases add columns
 
 
 @pytest.mark.parametrize("folder", RUNS, ids=lambda path: path.name)

@@ -12,7 +12,8 @@ from conftest import wait_until
 from scipy import stats
 
 from gaforge.parallel import Workers
-from gaforge.stats.metrics import Prediction, measure
+from gaforge.stats.design import Design
+from gaforge.targets import Prediction, of_classes
 from gaforge.validation import intervals
 
 GAFORGE = [sys.executable, "-m", "gaforge"]
@@ -107,10 +108,11 @@ def test_the_auc_interval_covers_and_is_never_a_point():
     rng, y, covered = np.random.default_rng(0), np.repeat([0.0, 1.0], 15), []
     for _ in range(300):
         prediction = Prediction(score := rng.normal(size=30) + 1.5 * y, (score > 0.7) * 1.0)
-        low, high = intervals.of_test_set(y, prediction, measure(y, prediction, 2), 2, rng)["auc"]
+        target = of_classes(y, ["0", "1"])
+        low, high = intervals.of_test_set(target, prediction, target.measure(prediction), rng, Design())["auc"]
         covered.append(low <= stats.norm.cdf(1.5 / 2**0.5) <= high)
     assert 0.93 <= np.mean(covered) < 1
-    assert 0.8 < intervals.of_folds([{"auc": 1.0}] * 5, 5, np.array([15, 15]))["auc"][0] < 0.95
+    assert 0.8 < intervals.of_folds(target, [{"auc": 1.0}] * 5, 5, np.array([15, 15]))["auc"][0] < 0.95
 
 
 def test_processes_give_the_same_results_as_one_thread(cli, signature):

@@ -12,10 +12,12 @@ import pytest
 from builders import coefficients_of, dataset, models_of, scorer_for
 
 from gaforge.config import make_config
+from gaforge.config.signature import Beam, Importance
 from gaforge.evolution.context import Context
 from gaforge.io.training import load_training
-from gaforge.signature import importance
-from gaforge.signature.jury import Jury, _weights
+from gaforge.signature.analysis import importance
+from gaforge.signature.analysis.voting import _weights
+from gaforge.signature.models.jury import Jury
 from gaforge.signature.searches import beam
 
 
@@ -33,18 +35,18 @@ def test_the_tutorial_run_and_gpredomics_model(cli, real_data, qin):
     signs = dict.fromkeys(["0610", "0844c", "0884", "1127", "1325"], 1) | dict.fromkeys(["0063", "0151", "0478"], -1)
     found = []
     for X, y in (("X", "y"), ("Xtest", "ytest")):
-        data = load_training(make_config({"data.X": qin[f"data.{X}"], "data.y": qin[f"data.{y}"]}), "two_classes")[0]
+        data = load_training(make_config({"data.X": qin[f"data.{X}"], "data.y": qin[f"data.{y}"]}), "classes")[0]
         model = models_of([{data.features.index(f"msp_{name}"): sign for name, sign in signs.items()}])
         scorer = scorer_for(data, {"general.data_type": "prev"})
-        found.append((scorer.evaluated(model).fit[0], scorer.cuts(model).threshold[0]))
+        found.append((scorer.evaluated(model).fit[0], scorer.rule_values(model)[0][0]))
     assert (round(found[0][0], 4), round(found[1][0], 3), found[0][1]) == (0.9385, 0.947, 1)
 
 
 @pytest.mark.parametrize("method", ["LimitedExhaustive", "ParallelForward"])
 def test_uncapped_beam_equals_brute_force(small, method):
-    uncapped = {"beam.max_nb_of_models": 0, "beam.best_models_criterion": 100, "beam.method": method}
-    scorer = scorer_for(small, {"general.language": "ter", "general.data_type": "raw"} | uncapped)
-    models, signs = beam.search(scorer, Context()).models, scorer.pool.chosen.direction
+    uncapped = Beam(max_nb_of_models=0, best_models_criterion=100, method=method)
+    scorer = scorer_for(small, {"general.language": "ter", "general.data_type": "raw"})
+    models, signs = beam.search(scorer, uncapped, Context()).models, scorer.pool.chosen.direction
     for k in range(1, 9):
         subsets = [list(s) for s in itertools.combinations(range(8), k) if k == 1 or (signs[list(s)] > 0).any()]
         best = max(naive.auc(small.X[:, subset] @ signs[subset], small.y) for subset in subsets)
@@ -78,7 +80,7 @@ def test_threshold_interval_and_rejection_penalty_equal_the_twin(small, fit, sha
     low, high = found[10], found[90]
     if share < 1:
         low, high = (threshold - math.sqrt(22 / 30) * (end - threshold) for end in (high, low))
-    assert np.ravel(scorer.cuts(model)) == pytest.approx([threshold, low, high])
+    assert np.ravel(scorer.rule_values(model)) == pytest.approx([threshold, low, high])
     raw = naive.auc(scores, small.y) if fit == "auc" else best
     assert scorer.evaluated(model).fit[0] == pytest.approx(raw - 0.5 * np.mean((scores >= low) & (scores <= high)))
 
@@ -96,9 +98,11 @@ def test_inner_folds_carry_the_training_threshold_over(small):
 
 @pytest.mark.parametrize("language", ["ter", "ratio"])
 def test_importance_equals_rescoring_shuffled_tables(small, language):
-    scorer = scorer_for(small, {"general.data_type": "raw", "importance.n_permutations_mda": 5})
+    scorer = scorer_for(small, {"general.data_type": "raw"})
     model = {0: 1, 1: -1, 3: -1, 4: 1}
-    found = importance.measure_losses(models_of([model], language), scorer, np.random.default_rng(0))
+    found = importance.measure_losses(
+        models_of([model], language), scorer, Importance(n_permutations_mda=5), np.random.default_rng(0)
+    )
 
     def auc(feature, order):
         X = small.X.copy()

@@ -18,9 +18,9 @@ from gaforge.config.load import command_line_config
 from gaforge.errors import InputError, printable
 from gaforge.evolution.checkpoints import Checkpoints
 from gaforge.evolution.context import Context, Progress, Stop
-from gaforge.results.folder import OUTPUTS, claim, figure_files
-from gaforge.results.outcome import Outcome
-from gaforge.results.ownership import finished_digest
+from gaforge.runs.folder import OUTPUTS, claim, figure_files
+from gaforge.runs.outcome import Outcome
+from gaforge.runs.ownership import finished_digest
 
 
 def execute(
@@ -36,8 +36,8 @@ def execute(
     messages.hold()
     config = command_line_config(param, keys, assignments)
     general = config.general
-    quiet = quiet or general.log_level in ("warn", "error")
-    messages.show_from("warn" if quiet and general.log_level != "error" else general.log_level)
+    quiet = quiet or general.log_level in ("warn", "error", "off")
+    messages.show_from("warn" if quiet and general.log_level not in ("error", "off") else general.log_level)
     inputs = [param or "", *(getattr(config.data, name) for name in FILE_KEYS)]
 
     stop = Stop()
@@ -58,11 +58,11 @@ def execute(
         if general.log_base:
             files[_log_name(config)] = _log_text(outcome, destination.path)
         destination.save(files, outcome.streams)
-        destination.interrupted = outcome.summary["interrupted"]
+        destination.interrupted = outcome.summary.interrupted
         if not destination.interrupted:
             checkpoints.forget()
         if general.report:
-            from gaforge.results.report import write_report
+            from gaforge.report.page import write_report
 
             write_report(destination.path, force=True)
 

@@ -18,6 +18,6 @@ def fbm(results: str, ci: str, alpha: float, n: int | None, column: str) -> None
 
     RESULTS is a run folder, any CSV with a fit column, or - for standard input. Kept rows are printed unchanged.
     """
-    from gaforge.results.family_filter import family_rows
+    from gaforge.runs.family_filter import family_rows
 
     write_result(family_rows(results, "wald_continuity" if ci == "blaise" else ci, alpha, n, column))

@@ -52,11 +52,21 @@ file_options = stack(
     key_option("--rank", "data.taxonomic_rank", "Rank to sum lineages to, such as genus.", metavar="RANK"),
     key_option("--kind", "data.kind", "counts, relative, intensities or values.", metavar="KIND"),
 )
+time_option = key_option(
+    "--time", "data.time", "Column of follow-up times; the target is then the event.", metavar="COLUMN"
+)
+# As a list they replace a parameter file's labels, where a tuple would add to them.
+_LABEL_LIST: dict[str, Any] = {
+    "metavar": "LABELS",
+    "multiple": True,
+    "callback": lambda _, __, labels: list(labels) or None,
+}
 reading_options = stack(
     key_option("--target", "data.target", "Column to predict.", metavar="COLUMN"),
+    time_option,
     key_option("--labels", "data.y", "File of sample ids and labels.", metavar="FILE"),
-    key_option("--positive-class", "data.positive_class", "Label of the cases.", metavar="LABEL"),
-    key_option("--negative-class", "data.negative_class", "Label of the controls.", metavar="LABEL"),
+    key_option("--positive-class", "data.positive_class", "Labels of the cases, or of the event.", **_LABEL_LIST),
+    key_option("--negative-class", "data.negative_class", "Labels of the controls.", **_LABEL_LIST),
     key_option("--use", "data.use", "Columns that are features after all; repeatable.", metavar="NAMES", multiple=True),
     file_options,
 )

@@ -1,12 +1,13 @@
 """gaforge predict and gaforge evaluate"""
 
 import sys
+from dataclasses import asdict
 from typing import Any
 
 import click
 
 from gaforge.cli.messages import write_result
-from gaforge.cli.options import file_options, format_option, group_option, key_option, stack
+from gaforge.cli.options import file_options, format_option, group_option, key_option, stack, time_option
 
 model_options = stack(
     click.argument("run"),
@@ -23,16 +24,27 @@ model_options = stack(
 
 @click.command(epilog="Example: gaforge predict runs/demo new_samples.tsv > predictions.csv")
 @model_options
-def predict(run: str, data: str, model: str, output_format: str, **keys: Any) -> None:
+@click.option(
+    "--at",
+    "times",
+    type=float,
+    multiple=True,
+    metavar="TIME",
+    help="Add the probability of no event up to that time; repeatable.",
+)
+def predict(run: str, data: str, model: str, times: tuple[float, ...], output_format: str, **keys: Any) -> None:
     """Score new samples with a saved model.
 
     RUN is a run folder or its model.json. DATA needs no labels.
     """
+    from gaforge.applying import read_for_model
     from gaforge.config.load import model_config
-    from gaforge.results.outcome import prediction_table
-    from gaforge.results.saved import apply_model
+    from gaforge.runs.outcome import prediction_table
 
-    columns = prediction_table(*apply_model(run, model, data, None, model_config(keys)))
+    saved, samples = read_for_model(run, model, data, None, model_config(keys))
+    prediction = saved.predict(samples)
+    prediction.extra |= {f"survival_{time:.12g}": saved.survival(prediction, time) for time in times}
+    columns = prediction_table(samples, prediction)
     records = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     _print(columns, list(records) if output_format == "json" else None, output_format)
 
@@ -41,30 +53,51 @@ def predict(run: str, data: str, model: str, output_format: str, **keys: Any) ->
 @model_options
 @click.option("--labels", default="", metavar="FILE", help="File of sample ids and labels, if DATA has no target.")
 @key_option("--target", "data.target", "Column of the labels, if not named as in training.", metavar="COLUMN")
+@time_option
 @group_option
 def evaluate(run: str, data: str, model: str, labels: str, output_format: str, **keys: Any) -> None:
     """Measure a saved model on labelled samples, with 95% intervals."""
     import numpy as np
 
+    from gaforge.applying import read_for_model
     from gaforge.config.load import model_config
     from gaforge.errors import InputError
-    from gaforge.results.saved import apply_model
-    from gaforge.stats.metrics import measure
-    from gaforge.validation.intervals import of_test_set
+    from gaforge.validation.intervals import breakdown, of_test_set
 
-    samples, prediction = apply_model(run, model, data, labels, model_config(keys))
-    n_classes = len(samples.classes) if samples.classes else None
-    metrics = measure(samples.y, prediction, n_classes)
+    saved, samples = read_for_model(run, model, data, labels, model_config(keys))
+    prediction = saved.predict(samples)
+    metrics = samples.target.measure(prediction)
+    if not metrics and len(samples.target.known):
+        raise InputError(f"Nothing can be measured on {data}: it has {samples.target.in_words()}.")
     if not metrics:
         known = f"one of the labels {', '.join(samples.classes)}" if samples.classes else "a value"
         raise InputError(
-            f"No sample of {data} has {known} under '{samples.target or 'class'}'. Name the column with --target, or give --labels."
+            f"No sample of {data} has {known} under '{samples.target.name or 'class'}'. Name the column with --target, or give --labels."
         )
-    intervals = of_test_set(samples.y, prediction, metrics, n_classes, np.random.default_rng(0), samples.design)
+    intervals = of_test_set(samples.target, prediction, metrics, np.random.default_rng(0), samples.design)
     found = {"n_samples": len(samples.labelled())} | metrics
-    low, high = ([intervals[name][end] if name in intervals else None for name in found] for end in (0, 1))
-    columns = {"metric": list(found), "value": list(found.values()), "low": low, "high": high}
-    _print(columns, found | {"intervals": intervals}, output_format)
+    parts = breakdown("test", samples, prediction)
+    rows = found | (parts.figures() if parts else {})
+    if parts and (ratio := parts.hazard_ratio):
+        intervals["hazard_ratio"] = (ratio.low, ratio.high)
+    low, high = ([intervals[name][end] if name in intervals else None for name in rows] for end in (0, 1))
+    columns = {"metric": list(rows), "value": list(rows.values()), "low": low, "high": high}
+    _print(
+        columns,
+        rows
+        | {
+            "intervals": intervals,
+        }
+        | ({"breakdown": asdict(parts)} if parts else {}),
+        output_format,
+    )
+    if parts and output_format == "table":
+        from gaforge.cli.view import render, table
+        from gaforge.report.verdict import breakdown_grids
+        from gaforge.runs.display import shown
+
+        grids = breakdown_grids(parts, [shown(label) for label in samples.classes or ()])
+        write_result(render(map(table, grids), sys.stdout), styled=True)
 
 
 def _print(columns: dict[str, Any], as_json: Any, output_format: str) -> None:

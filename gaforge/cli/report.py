@@ -16,6 +16,6 @@ def report(run: Path, force: bool) -> None:
 
     RUN is a run folder. The page is self-contained and works offline.
     """
-    from gaforge.results.report import write_report
+    from gaforge.report.page import write_report
 
     write_result(f"{write_report(run.parent if run.name == 'model.json' else run, force)}\n")

@@ -19,6 +19,8 @@ from gaforge.cli.options import TASKS, force_option
 )
 @click.option("--rare-share", type=click.FloatRange(0.001, 0.5), help="resc: share of the rare class. Default: 0.125.")
 @click.option("--continuous", is_flag=True, default=None, help="signature: a continuous target.")
+@click.option("--classes", type=click.IntRange(2, 200), help="signature: number of classes. Default: 2.")
+@click.option("--survival", is_flag=True, default=None, help="signature: an event and its follow-up time.")
 @click.option("--seed", type=click.IntRange(0), default=0, show_default=True)
 @force_option
 def simulate(task: str, out: str, force: bool, **options: Any) -> None:

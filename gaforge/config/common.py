@@ -1,6 +1,6 @@
 """The sections that every task reads: general, data and cv."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -15,6 +15,7 @@ from gaforge.config.section import (
     Share,
     Weight,
     key,
+    signature_key,
 )
 
 TaskName = Literal["signature", "select", "partition", "resc"]
@@ -28,13 +29,12 @@ Parents = Literal["hold_children", "apart"]
 """Whether the row of a taxon includes the rows below it, or only the reads that got no further."""
 
 
-class General(Section):
-    renamed: ClassVar = {
-        "epsilon": "data_type_epsilon",
-        "datatype_epsilon": "data_type_epsilon",
-        "user_feature_penalties_weight": "user_penalties_weight",
-    }
+def correlation_of(fit: str) -> str:
+    """The one by which a continuous signature is judged."""
+    return "spearman" if fit in ("spearman", "mutual_information") else "pearson"
 
+
+class General(Section):
     task: TaskName = key("signature", "What to build. A file without it is read as a Gpredomics file.")
     seed: int = key(4815162342, "Seed of every random choice.", ge=0, lt=2**64)
     thread_number: int = key(0, "Threads; 0 uses every core. Results do not depend on it.", ge=0, le=1024)
@@ -44,65 +44,62 @@ class General(Section):
     )
     scheduler: str = key("", "Address of a Dask scheduler that runs the folds, such as tcp://node1:8786.")
     report: bool = key(False, "Also write report.html, and its figures as SVG files.")
-    log_level: Literal["trace", "debug", "info", "warn", "error"] = key("info", "Least serious message shown.")
+    log_level: Literal["trace", "debug", "info", "warn", "error", "off"] = key(
+        "info", "Least serious message shown. An error that ends the run always is."
+    )
     log_base: str = key("", "If set, messages are also kept in the run folder, in a file of this name.")
     log_suffix: str = key("log", "Extension of that file.", pattern=r"^[\w.-]*$")
     n_model_to_display: Count = key(10, "Rows of the results shown on a terminal; 0 shows all.")
     display_colorful: bool = key(True, "Use colour on a terminal.")
     save_exp: str = key("", "Name for the folder under runs/. Every run is saved, with or without it.")
     csv_report: bool = key(False, "Also write report.csv: one row each for the best model, the FBM and the jury.")
-    gpu: bool = key(False, "Accepted for Gpredomics files; the run uses the CPU.")
-    algo: Literal["stable", "ga", "beam", "mcmc", "aco", "sa", "ils", "lasso"] = key(
-        "ga", "Signature: the search. `gaforge signature` defaults to stable."
+    algo: Literal["stable", "ga", "beam", "mcmc", "aco", "sa", "ils", "lasso"] = signature_key(
+        "ga", "the search. `gaforge signature` defaults to stable."
     )
-    language: list[Language] = key(
-        ["bin"], "Signature: kinds of formula. All four if the file names its task.", min_length=1
-    )
-    data_type: list[DataType] = key(
-        ["raw"],
-        "Signature: how values enter a formula. If the file names its task: raw, prev and log, or raw and zscore for negative values.",
+    language: list[Language] = signature_key(["bin", "ter", "ratio", "pow2"], "kinds of formula.", min_length=1)
+    data_type: list[DataType] = signature_key(
+        ["raw", "prev", "log"],
+        "how values enter a formula. Unset, and with negative values: raw and zscore.",
         min_length=1,
     )
-    data_type_epsilon: Annotated[float, Field(ge=1e-100, le=1e100)] | Literal["auto"] = key(
+    data_type_epsilon: Annotated[float, Field(ge=1e-100, le=1e100)] | Literal["auto"] = signature_key(
         1e-5,
-        "Signature: ε, the detection limit of prev and log, and ratio's guard. auto, the default of stable, reads it from the data.",
+        "ε, the detection limit of prev and log, and ratio's guard. auto, the default of stable, reads it from the data.",
     )
-    fit: ClassFit | RegressionFit = key(
-        "auc", "Signature: what the search maximises. The last four are for a continuous target."
+    fit: Literal["auto"] | ClassFit | RegressionFit | Literal["concordance"] = signature_key(
+        "auto",
+        "what the search maximises. auto is auc, pearson or concordance, as the target suggests. "
+        "spearman, pearson, rmse and mutual_information make it continuous.",
     )
-    k_penalty: Weight = key(0.0, "Signature: fit lost per feature.")
-    fr_penalty: Weight = key(0.0, "Signature: weight of the other rate when fit is sensitivity or specificity.")
-    bias_penalty: Weight = key(
-        0.0, "Signature: weight of 1 − sensitivity or 1 − specificity, where either is under 0.5."
+    k_penalty: Weight = signature_key(0.0, "fit lost per feature.")
+    fr_penalty: Weight = signature_key(0.0, "weight of the other rate when fit is sensitivity or specificity.")
+    bias_penalty: Weight = signature_key(
+        0.0, "weight of 1 − sensitivity or 1 − specificity, where either is under 0.5."
     )
-    user_penalties_weight: Weight = key(0.0, "Signature: weight of the feature annotations' feature_penalty.")
-    threshold_ci_n_bootstrap: int = key(
+    user_penalties_weight: Weight = signature_key(0.0, "weight of the feature annotations' feature_penalty.")
+    threshold_ci_n_bootstrap: int = signature_key(
         0,
-        "Signature: resamples for the threshold's interval, inside which samples are rejected; 0 is off.",
+        "resamples for the threshold's interval, inside which samples are rejected; 0 is off.",
         ge=0,
         le=100_000,
     )
-    threshold_ci_alpha: Alpha = key(0.05, "Signature: 1 − confidence of that interval.")
-    threshold_ci_frac_bootstrap: Share = key(1.0, "Signature: 1 bootstraps; less subsamples without replacement.")
-    threshold_ci_penalty: Weight = key(0.5, "Signature: weight of the rejection rate.")
-    fbm_n: Literal["samples", "models"] = key("samples", "Signature: what n counts in the FBM's interval.")
-    keep_trace: bool = key(True, "Signature: beam returns models of every size, not only of the last.")
-
-    @property
-    def correlation(self) -> Literal["pearson", "spearman"]:
-        return "spearman" if self.fit in ("spearman", "mutual_information") else "pearson"
+    threshold_ci_alpha: Alpha = signature_key(0.05, "1 − confidence of that interval.")
+    threshold_ci_frac_bootstrap: Share = signature_key(1.0, "1 bootstraps; less subsamples without replacement.")
+    threshold_ci_penalty: Weight = signature_key(0.5, "weight of the rejection rate.")
+    fbm_n: Literal["samples", "models"] = signature_key("samples", "what n counts in the FBM's interval.")
+    keep_trace: bool = signature_key(True, "beam returns models of every size, not only of the last.")
 
 
 class Data(Section):
-    renamed: ClassVar = {"pvalue_method": "feature_selection_method"}
-    ineffective: ClassVar = ("n_validation_samples",)
-
     X: str = key("", "The table; - is standard input.")
     y: str = key("", "Label file: sample ids and their labels. Not needed when the table holds the target.")
     Xtest: str = key("", "Test table, scored once after the search.")
     ytest: str = key("", "Label file of the test table. Not needed when that holds the target.")
     test_sheet: str = key("", "Sheet of Xtest, if that is a workbook.")
     target: str = key("", "Name of the target. Unset: the one named target, class, label or y.")
+    time: str = key(
+        "", "Column of follow-up times, which makes the target an event; or none. Only a signature takes one."
+    )
     sheet: str = key("", "Sheet of a workbook. Unset: its only visible sheet with content.")
     id: str = key("", "Column of sample ids. Unset: found by its name and content.")
     ignore: Names = key([], "Columns, features or samples to leave out.")
@@ -118,13 +115,13 @@ class Data(Section):
         None, "Orientation. Unset: follow the sample ids, else true for a signature and false for the other tasks."
     )
     holdout_ratio: float = key(
-        0.2,
-        "Share of samples set aside as a test set when there is no Xtest. 0 if the file names its task.",
+        0.0,
+        "Share of samples set aside as a test set when there is no Xtest.",
         ge=0,
         lt=1,
     )
-    positive_class: str = key("", "Label of the cases.")
-    negative_class: str = key("", "Label of the controls. Samples with any other label are of unknown class.")
+    positive_class: str | list[str] = key("", "Labels of the cases, or of the event. Alone: those against the rest.")
+    negative_class: str | list[str] = key("", "Labels of the controls. With both keys, any other label is unknown.")
     gpredomics_labels: bool = key(
         False,
         "Take a label file's first column unasked, and a 2 beside 0 and 1 as unknown. On if the file names no task.",
@@ -132,43 +129,43 @@ class Data(Section):
     inverse_classes: bool = key(False, "Swap the negative and the positive class.")
     classes: Names = key([], "Display names of the labels 0, 1 and 2.")
     sample_annotations: str = key("", "File of sample ids and further columns, such as study, subject or age.")
-    taxonomy: str = key("", "Signature: file of feature ids and their lineages, such as taxonomy.qza.")
-    feature_annotations: str = key("", "Signature: file of features with prior_weight, feature_penalty and tags.")
-    kind: Kind | None = key(None, "Signature: what the table holds. Unset: what its totals and numbers show.")
-    missing: Literal["auto", "refuse", "zero", "median", "low"] = key(
-        "auto", "Signature: what an empty cell becomes. auto: refuse for abundances, low for intensities, else median."
+    taxonomy: str = signature_key("", "file of feature ids and their lineages, such as taxonomy.qza.")
+    feature_annotations: str = signature_key("", "file of features with prior_weight, feature_penalty and tags.")
+    kind: Kind | None = signature_key(None, "what the table holds. Unset: what its totals and numbers show.")
+    missing: Literal["auto", "refuse", "zero", "median", "low"] = signature_key(
+        "auto", "what an empty cell becomes. auto: refuse for abundances, low for intensities, else median."
     )
-    normalize: bool | None = key(
+    normalize: bool | None = signature_key(
         None,
-        "Signature: divide each sample by its total. Unset: counts are, but not in a Gpredomics file's own searches.",
+        "divide each sample by its total. Unset: counts are, but not in a Gpredomics file's own searches.",
     )
-    taxonomic_rank: Rank | None = key(
-        None, "Signature: the rank to sum lineages to. Unset: species, if taxa include those below them."
+    taxonomic_rank: Rank | None = signature_key(
+        None, "the rank to sum lineages to. Unset: species, if taxa include those below them."
     )
-    parents: Parents | None = key(
-        None, "Signature: whether a taxon's row includes the rows below it. Unset: what the sums show."
+    parents: Parents | None = signature_key(
+        None, "whether a taxon's row includes the rows below it. Unset: what the sums show."
     )
-    absent_features: Literal["refuse", "zero"] = key(
-        "refuse", "Signature: zero treats features that Xtest lacks as undetected."
+    absent_features: Literal["refuse", "zero"] = signature_key(
+        "refuse", "zero treats features that Xtest lacks as undetected."
     )
     units: Literal["fractions", "percentages", "per_million", "counts", "same"] | None = key(
         None, "Units of Xtest, where its totals do not tell them; same accepts values far off those of training."
     )
     unknown_categories: Literal["refuse", "allow"] = key("refuse", "allow goes on past a category that only Xtest has.")
     empty_columns: Literal["refuse", "impute"] = key("refuse", "impute goes on past a wholly empty column of Xtest.")
-    feature_selection_method: Literal["wilcoxon", "studentt", "bayesian_fisher"] = key(
-        "wilcoxon", "Signature: test that preselects features and gives their direction."
+    feature_selection_method: Literal["wilcoxon", "studentt", "bayesian_fisher"] = signature_key(
+        "wilcoxon", "test that preselects features and gives their direction."
     )
-    feature_minimal_prevalence_pct: Percent = key(
-        10.0, "Signature: least share of non-zero values, in either class. 2 for stable."
+    feature_minimal_prevalence_pct: Percent = signature_key(
+        10.0, "least share of non-zero values, in either class. 2 for stable."
     )
-    feature_minimal_feature_value: float = key(0.0, "Signature: least mean, in either class; 0 is no filter.")
-    feature_maximal_adj_pvalue: Share = key(
-        0.5, "Signature: false discovery rate (Benjamini-Hochberg); 1, the default of stable, keeps all."
+    feature_minimal_feature_value: float = signature_key(0.0, "least mean, in either class; 0 is no filter.")
+    feature_maximal_adj_pvalue: Share = signature_key(
+        0.5, "false discovery rate (Benjamini-Hochberg); 1, the default of stable, keeps all."
     )
-    feature_fdr_strict: bool = key(False, "Signature: never relax that rate, even if under 10 features pass.")
-    feature_minimal_log_abs_bayes_factor: Weight = key(2.0, "Signature: least |log10 B| for bayesian_fisher.")
-    max_features_per_class: Count = key(0, "Signature: most preselected features per class; 0 keeps all.")
+    feature_fdr_strict: bool = signature_key(False, "never relax that rate, even if under 10 features pass.")
+    feature_minimal_log_abs_bayes_factor: Weight = signature_key(2.0, "least |log10 B| for bayesian_fisher.")
+    max_features_per_class: Count = signature_key(0, "most preselected features per class; 0 keeps all.")
 
     def for_later_tables(self) -> "Data":
         """The settings that describe the training table reach later ones through its reading."""
@@ -202,12 +199,12 @@ class Cv(Section):
     baselines: bool = key(
         False, "Also measure a lasso, a random forest and, for a signature, the sample annotations alone."
     )
-    inner_folds: int = key(5, "Signature: folds inside the fit, used when overfit_penalty is set.", ge=0, le=1000)
-    overfit_penalty: Weight = key(0.0, "Signature: weight of the gap between inner training and validation fit.")
-    resampling_inner_folds_epochs: Count = key(0, "Signature: generations between new inner folds; 0 is never.")
-    fit_on_valid: bool = key(False, "Signature: rank each fold's models on its held-out part before merging FBMs.")
-    cv_best_models_ci_alpha: Alpha = key(0.05, "Signature: alpha of the FBM, of the run and of each fold.")
-    cv_fbm_ci_method: IntervalMethod = key("wilson", "Signature: interval of that FBM.")
+    inner_folds: int = signature_key(5, "folds inside the fit, used when overfit_penalty is set.", ge=0, le=1000)
+    overfit_penalty: Weight = signature_key(0.0, "weight of the gap between inner training and validation fit.")
+    resampling_inner_folds_epochs: Count = signature_key(0, "generations between new inner folds; 0 is never.")
+    fit_on_valid: bool = signature_key(False, "rank each fold's models on its held-out part before merging FBMs.")
+    cv_best_models_ci_alpha: Alpha = signature_key(0.05, "alpha of the FBM, of the run and of each fold.")
+    cv_fbm_ci_method: IntervalMethod = signature_key("wilson", "interval of that FBM.")
 
     @property
     def inner_fold_count(self) -> int:

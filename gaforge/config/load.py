@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
+from gaforge.config import gpredomics
 from gaforge.config.common import FILE_KEYS
 from gaforge.config.rules import cautions, conflicts
 from gaforge.config.schema import SECTIONS, Config, fields_of, is_list_key, keys_of
@@ -22,12 +23,6 @@ log = logging.getLogger(__name__)
 
 MAX_BYTES = 1_000_000
 
-# Gpredomics' own defaults suit only its files; a file that names its task gets these.
-TASK_DEFAULTS: dict[str, Any] = {
-    "data.holdout_ratio": 0.0,
-    "general.language": ["bin", "ter", "ratio", "pow2"],
-    "general.data_type": ["raw", "prev", "log"],
-}
 # A test on all training samples would leak into the out-of-bag choices, and a fixed ε would tie the result to the units.
 STABLE_DEFAULTS: dict[str, Any] = {
     "general.data_type_epsilon": "auto",
@@ -95,6 +90,7 @@ class _Draft:
 
     def __init__(self) -> None:
         self.values: dict[str, Any] = {}
+        self.inert: dict[str, Any] = {}
         self.places: dict[str, tuple[int, str]] = {}
         self.mistakes: list[tuple[int, str]] = []
 
@@ -131,17 +127,14 @@ class _Draft:
                 self._add(section, name, value, last)
         stated = set(self.values)
         is_stable = folded(str(self.values.get("general.algo"))) == "stable"
-        if "general.task" in stated:
-            self.values = TASK_DEFAULTS | self.values
-        else:
+        if "general.task" not in stated:
             as_they_are = {} if is_stable or "data.kind" in stated else {"data.normalize": False}
-            self.values = {"data.gpredomics_labels": True} | as_they_are | self.values
+            self.values = gpredomics.DEFAULTS | as_they_are | self.values
         if is_stable:
             self.values = STABLE_DEFAULTS | self.values
         config, invalid = self._validated()
-        if "general.data_type" not in stated:  # and so free to follow the table
-            config.general.model_fields_set.discard("data_type")
         self._imply_validation(config)
+        self._check_gpu()
         for name, text in conflicts(config):
             # A rejected key has fallen back to its default, which may clash with a neighbour through no fault of that.
             if not any(other == name or other in text for other in invalid):
@@ -160,23 +153,26 @@ class _Draft:
         self.mistakes.append((place[0], f"{place[1]}{name[:200]}: {text}"))
 
     def _section(self, section: str, place: tuple[int, str]) -> bool:
-        if folded(section) in (*SECTIONS, "experimental"):
+        if folded(section) in (*SECTIONS, *gpredomics.SECTIONS):
             return True
         self._complain(place, section, f"unknown section. {_elsewhere(section) or suggestion(section, SECTIONS)}")
         return False
 
     def _add(self, section: str, name: str, value: Any, place: tuple[int, str]) -> None:
         section = folded(section)
+        if inert := gpredomics.inert_key(section, name):
+            self.inert[inert] = value
+            self.places[inert] = place
+            if inert in gpredomics.UNUSED_THERE:
+                log.info(f"{inert} has no effect, here or in Gpredomics.")
+            return
         if section not in SECTIONS:
-            self._complain(place, f"{section}.{name}", "this section takes no keys. Remove it.")
+            self._complain(place, f"{section}.{name}", "unknown key, in a section that has no effect. Remove it.")
             return
-        model, known = SECTIONS[section], fields_of(section)
-        if name in model.ineffective:
-            log.info(f"{section}.{name} has no effect, here or in Gpredomics.")
-            return
-        if name in model.renamed:
-            log.info(f"{section}.{name} is read as {section}.{model.renamed[name]}.")
-            name = model.renamed[name]
+        known = fields_of(section)
+        if renamed := gpredomics.RENAMED.get(f"{section}.{name}"):
+            log.info(f"{section}.{name} is read as {section}.{renamed}.")
+            name = renamed
         proper = next((key for key in known if folded(key) == folded(name)), None)
         if proper is None:
             advice = (not closest(name, known) and _elsewhere(name)) or suggestion(name, known)
@@ -216,6 +212,17 @@ class _Draft:
             config.general.cv = config.resc.classifier if is_resc else asked
         if is_resc and "cv.repeats" not in self.values and not cv.leave_one_group_out:
             cv.repeats = 2
+
+    def _check_gpu(self) -> None:
+        if not gpredomics.is_on(self.inert, "general.gpu"):
+            return
+        key = "gpu.fallback_to_cpu"
+        if gpredomics.is_on(self.inert, key, default=True):
+            log.warning("general.gpu: gaforge runs on the CPU.")
+        else:
+            self._complain(
+                self.places[key], key, "gaforge runs on the CPU only. Set it to true, or general.gpu to false."
+            )
 
     def _note_unread(self, config: Config) -> None:
         read = {f"{section}.{name}" for section, names in keys_of(config.general.task).items() for name in names}

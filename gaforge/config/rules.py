@@ -12,10 +12,6 @@ _ORDERED = [
     ("select.min_features", "select.max_features"),
     ("partition.min_centroids", "partition.max_centroids"),
 ]
-_FOR_CLASSES_ONLY = (
-    *("general.fr_penalty", "general.bias_penalty", "general.threshold_ci_n_bootstrap", "voting.vote"),
-    *("data.positive_class", "data.negative_class", "data.inverse_classes"),
-)
 
 
 def conflicts(config: Config) -> Iterator[Finding]:
@@ -25,10 +21,10 @@ def conflicts(config: Config) -> Iterator[Finding]:
             yield low, f"{config.value(low)} is above {high}, {config.value(high)}. Lower the one or raise the other."
     if data.ytest and not data.Xtest:
         yield "data.ytest", "there are test labels but no test table. Set data.Xtest too."
-    if data.positive_class and data.positive_class.casefold() == data.negative_class.casefold():
+    if data.positive_class and str(data.positive_class).casefold() == str(data.negative_class).casefold():
         yield "data.negative_class", "it is the same as data.positive_class. Name two different labels."
-    if general.gpu and not config.gpu.fallback_to_cpu:
-        yield "gpu.fallback_to_cpu", "gaforge runs on the CPU only. Set it to true, or general.gpu to false."
+    if general.task != "signature" and data.time.casefold() not in ("", "none"):
+        yield "data.time", f"{general.task} does not serve survival. Use `gaforge signature`."
     if general.task == "resc" and not config.resc.classifier and (general.cv or data.Xtest or data.holdout_ratio):
         yield (
             "resc.classifier",
@@ -51,14 +47,6 @@ def conflicts(config: Config) -> Iterator[Finding]:
 
 def _signature_conflicts(config: Config) -> Iterator[Finding]:
     general, ga = config.general, config.ga
-    for name in _FOR_CLASSES_ONLY if config.continuous_signature else ():
-        if config.value(name):
-            yield name, f"it needs classes, and general.fit: {general.fit} makes the target continuous. Remove it."
-    if config.continuous_signature and config.data.feature_selection_method == "bayesian_fisher":
-        yield (
-            "data.feature_selection_method",
-            f"Fisher's test needs classes, and general.fit is {general.fit}. Use wilcoxon.",
-        )
     if general.algo == "mcmc" and config.mcmc.n_burn >= config.mcmc.n_iter:
         yield "mcmc.n_burn", "it leaves no sweep to keep. Set it below mcmc.n_iter."
     if general.threshold_ci_n_bootstrap and not general.threshold_ci_frac_bootstrap:
@@ -78,8 +66,6 @@ def _signature_conflicts(config: Config) -> Iterator[Finding]:
 def cautions(config: Config) -> Iterator[Finding]:
     """Valid settings that seldom do what their author expects."""
     general = config.general
-    if general.gpu:
-        yield "general.gpu", "gaforge runs on the CPU."
     if general.scheduler and not general.cv:
         yield "general.scheduler", "only the folds of a cross-validation go to a cluster, and general.cv is off."
     if general.task != "signature":

@@ -1,12 +1,12 @@
 """A whole parameter file."""
 
-from typing import Any, Literal, get_args, get_origin
+from typing import Any, get_origin
 
 from pydantic import Field
 
-from gaforge.config.common import Cv, Data, General, RegressionFit
+from gaforge.config.common import Cv, Data, General
 from gaforge.config.section import Section
-from gaforge.config.signature import Aco, Beam, Ga, Gpu, Ils, Importance, Lasso, Mcmc, Sa, Stable, Voting
+from gaforge.config.signature import Aco, Beam, Ga, Ils, Importance, Lasso, Mcmc, Sa, Stable, Voting
 from gaforge.config.tabular import Partition, Resc, Select
 
 
@@ -27,24 +27,14 @@ class Config(Section):
     select: Select = Field(default_factory=Select)
     partition: Partition = Field(default_factory=Partition)
     resc: Resc = Field(default_factory=Resc)
-    gpu: Gpu = Field(default_factory=Gpu)
-
-    @property
-    def continuous_signature(self) -> bool:
-        return self.general.task == "signature" and self.general.fit in get_args(RegressionFit)
-
-    @property
-    def correlation(self) -> Literal["pearson", "spearman"] | None:
-        """The one by which a continuous signature is judged."""
-        return self.general.correlation if self.continuous_signature else None
 
     def for_values(self, has_negatives: bool, missing: str) -> "Config":
         """With the defaults that depend on what a signature's table holds."""
         if self.general.task != "signature":
             return self
-        general = self.general
+        general = self.general.model_copy()
         if has_negatives and "log" in general.data_type and "data_type" not in general.model_fields_set:
-            general = general.model_copy(update={"data_type": ["raw", "zscore"]})
+            general.data_type = ["raw", "zscore"]
         return self.model_copy(update={"general": general, "data": self.data.model_copy(update={"missing": missing})})
 
     def value(self, dotted: str) -> Any:
@@ -77,6 +67,6 @@ def keys_of(task: str) -> dict[str, list[str]]:
     if task == "signature":
         return {name: list(fields_of(name)) for name in SECTIONS if name not in _TABULAR}
     return {
-        name: [key for key, field in fields_of(name).items() if not field.description.startswith("Signature:")]
+        name: [key for key, field in fields_of(name).items() if not field.json_schema_extra]
         for name in (*_COMMON, task)
     }

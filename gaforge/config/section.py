@@ -1,6 +1,6 @@
 """What all sections of a parameter file share: forgiving spellings and field types."""
 
-from typing import Annotated, Any, ClassVar, Literal, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationInfo, field_validator
 
@@ -55,14 +55,15 @@ def key(default: Any, description: str, **limits: Any) -> Any:
     return Field(default, description=description, **limits)
 
 
+def signature_key(default: Any, description: str, **limits: Any) -> Any:
+    """A key of a common section that the other tasks do not read."""
+    return key(default, f"Signature: {description}", json_schema_extra={"task": "signature"}, **limits)
+
+
 class Section(BaseModel):
     model_config = ConfigDict(
         extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True, populate_by_name=True, defer_build=True
     )
-    renamed: ClassVar[dict[str, str]] = {}
-    """Gpredomics' other spellings of a key."""
-    ineffective: ClassVar[tuple[str, ...]] = ()
-    """Keys that Gpredomics accepts and does not use."""
 
     @field_validator("*", mode="before")
     @classmethod
@@ -79,3 +80,9 @@ class Section(BaseModel):
         if get_origin(annotation) is list and isinstance(words := _split_commas(value), list | tuple):
             return list(dict.fromkeys(respell(str(word)) for word in words))
         return respell(value)
+
+
+class Settings(Section):
+    """Of one search, which gets them in place of the whole configuration."""
+
+    model_config = ConfigDict(frozen=True)

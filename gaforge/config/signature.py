@@ -1,29 +1,20 @@
 """The sections that only signatures read. Names and defaults are Gpredomics'."""
 
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
-from gaforge.config.section import Count, IntervalMethod, Percent, Positive, PositiveCount, Section, Share, Weight, key
+from gaforge.config.section import Count, IntervalMethod, Percent, Positive, PositiveCount, Settings, Share, Weight, key
 
 Models = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
-class SizeLimits(Section):
-    renamed: ClassVar = {"kmin": "k_min", "kmax": "k_max"}
-
+class SizeLimits(Settings):
     k_min: Count = key(1, "Fewest features in a model.")
     k_max: Count = key(200, "Most features in a model; 0 is no limit.")
 
 
 class Ga(SizeLimits):
-    ineffective: ClassVar = (
-        "n_epochs_before_global",
-        "kpenalty",
-        "feature_importance_permutations",
-        "keep_all_generations",
-    )
-
     population_size: Models = key(5000, "Models in a generation.", ge=2)
     max_epochs: Count = key(200, "Most generations.")
     min_epochs: Count = key(10, "Fewest generations.")
@@ -40,9 +31,7 @@ class Ga(SizeLimits):
     random_sampling_epochs: Count = key(1, "Generations between draws of that share; 0 is never.")
 
 
-class Beam(Section):
-    renamed: ClassVar = {"kmin": "k_start", "kmax": "k_stop", "best_models_ci_alpha": "best_models_criterion"}
-
+class Beam(Settings):
     method: Literal["LimitedExhaustive", "ParallelForward"] = key(
         "LimitedExhaustive", "Combine the best models' features anew, or extend each best model by one."
     )
@@ -55,16 +44,14 @@ class Beam(Section):
     max_nb_of_models: Count = key(10000, "Most combinations at a size, and most models returned; 0 is no limit.")
 
 
-class Stable(Section):
+class Stable(Settings):
     k_max: int = key(20, "Most features in the signature.", ge=1, le=200)
     resamples: int = key(15, "Resamples, each without a fifth of the samples.", ge=2, le=1000)
     searches: int = key(40, "Short searches per resample; each gives the jury an expert.", ge=1, le=1000)
     search_size: int = key(10, "Most features in an expert.", ge=2, le=100)
 
 
-class Importance(Section):
-    renamed: ClassVar = {"n_permutations_oob": "n_permutations_mda"}
-
+class Importance(Settings):
     compute_importance: bool = key(False, "Write importance.csv: the AUC lost when a feature is shuffled.")
     n_permutations_mda: int = key(100, "Shuffles per feature.", ge=1, le=100_000)
     scaled_importance: bool = key(False, "Multiply by the share of the models that use the feature.")
@@ -72,7 +59,7 @@ class Importance(Section):
     max_models: Count = key(100, "Best models of the FBM in which features are shuffled; 0 is all.")
 
 
-class Voting(Section):
+class Voting(Settings):
     vote: bool = key(False, "Also build a jury of models.")
     use_fbm: bool = key(True, "Draw experts from the FBM, not from the whole population.")
     fbm_ci_alpha: float = key(0.05, "Alpha of that FBM; outside (0, 1) takes the whole population.")
@@ -93,9 +80,7 @@ class Voting(Section):
     complete_display: bool = key(False, "Show every expert and feature on a terminal; the files always hold all.")
 
 
-class Mcmc(Section):
-    ineffective: ClassVar = ("save_trace_outdir",)
-
+class Mcmc(Settings):
     method: str = key("gibbs", "gibbs; any other word means sbs, backward selection.")
     n_iter: int = key(1000, "Sweeps per chain.", ge=1, le=1_000_000)
     max_iter: int = key(16_000, "The chains go on, up to this many sweeps, until they agree.", ge=1, le=100_000_000)
@@ -132,20 +117,12 @@ class Ils(SizeLimits):
     perturbation_size: Count = key(3, "Random moves in a perturbation.")
     local_search_steps: Count = key(50, "Most improving moves after each.")
     max_no_improve: Count = key(20, "Stop after this many perturbations without a better model.")
-    snapshot_interval: Count = key(100, "Accepted for Gpredomics files; history.csv has every iteration.")
 
 
-class Lasso(Section):
+class Lasso(Settings):
     alpha_min: Positive = key(0.001, "Weakest penalty.")
     alpha_max: Positive = key(1.0, "Strongest penalty.")
     n_alphas: int = key(100, "Penalties on the path.", ge=1, le=100_000)
     max_iter: PositiveCount = key(1000, "Most passes per penalty.")
     tolerance: Weight = key(1e-4, "Convergence tolerance.")
     l1_ratio: Share = key(1.0, "1 is the lasso; less mixes in a ridge penalty.")
-
-
-class Gpu(Section):
-    fallback_to_cpu: bool = key(True, "false makes general.gpu an error.")
-    memory_policy: Literal["Strict", "Adaptive", "Performance"] = key("Adaptive", "No effect on the CPU.")
-    max_total_memory_mb: Count = key(256, "No effect on the CPU.")
-    max_buffer_size_mb: Count = key(128, "No effect on the CPU.")

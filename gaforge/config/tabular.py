@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
-from gaforge.config.section import Count, Folds, Names, Positive, PositiveCount, Section, Share, Weight, key
+from gaforge.config.section import Count, Folds, Names, Positive, PositiveCount, Settings, Share, Weight, key
 
 Population = Annotated[int, Field(ge=2, le=100_000)]
 EstimatorName = Literal[
@@ -14,7 +14,7 @@ EstimatorName = Literal[
 ]  # fmt: skip
 
 
-class Select(Section):
+class Select(Settings):
     model: EstimatorName = key("linear", "The estimator whose predictors are chosen.")
     model_params: dict[str, Any] = key({}, "Its scikit-learn parameters, such as {alpha: 10}.")
     fitness_function: Literal["r2", "aic", "bic"] = key(
@@ -50,7 +50,7 @@ class Select(Section):
 Variant = Literal["GA1", "GA2", "GA3", "GA4", "GA5", "GA6"]
 
 
-class Resc(Section):
+class Resc(Settings):
     variants: list[Variant] = key(
         list(get_args(Variant)),
         "GA1 to GA3 choose parents by tournament, GA4 to GA6 by roulette; each three cross by gene pool, one point, two points.",
@@ -79,7 +79,7 @@ Distance = Literal["manhattan", "euclidean", "chebyshev"]
 Centroids = Annotated[int, Field(ge=1, le=200)]
 
 
-class Partition(Section):
+class Partition(Settings):
     min_centroids: Centroids = key(2, "Fewest prototypes.")
     max_centroids: Centroids = key(20, "Most prototypes.")
     distance: Distance | Literal["auto"] = key(

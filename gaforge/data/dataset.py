@@ -1,13 +1,16 @@
 """The one form in which data reaches a task."""
 
-from dataclasses import dataclass, field, replace
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields, is_dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from gaforge.arrays import Array
-from gaforge.errors import InputError
-from gaforge.matrices import Matrix
+from gaforge.matrices import Matrix, blocks_of
 from gaforge.stats.design import Design
+from gaforge.targets import Target
 
 
 @dataclass(frozen=True)
@@ -16,11 +19,8 @@ class Dataset:
     """Samples x features; a signature's may be sparse. NaN is missing; a text feature holds positions in its `levels`."""
     features: list[str]
     samples: list[str]
-    y: Array
-    """A position in `classes`, or a continuous value; NaN is unknown."""
-    classes: list[str] | None = None
-    """Labels as the file spells them. Of two, the second is the positive one."""
-    target: str = ""
+    target: Target
+    """With the samples' weights."""
     levels: dict[str, list[str]] = field(default_factory=dict)
     annotations: dict[str, list[str]] = field(default_factory=dict)
     """Column -> its text for each sample."""
@@ -28,6 +28,8 @@ class Dataset:
     source_rows: Array | None = None
     """Each sample's place in its file, if the samples are a selection."""
     design: Design = field(default_factory=Design)
+    covariates: "Dataset | None" = None
+    """The same samples, with the columns that a model is adjusted for."""
     totals: Array | None = None
     """Of abundances: each sample's, as its file has it."""
     blank: Array | None = None
@@ -41,13 +43,16 @@ class Dataset:
         return np.arange(len(self)) if self.source_rows is None else self.source_rows
 
     @property
-    def codes(self) -> Array:
-        return self.y.astype(np.int64)
+    def y(self) -> Array:
+        return self.target.y
 
     @property
-    def strata(self) -> Array:
-        """The classes; for a continuous target, one stratum."""
-        return self.codes if self.classes else np.zeros(len(self), np.int64)
+    def classes(self) -> list[str] | None:
+        return self.target.classes
+
+    @property
+    def codes(self) -> Array:
+        return self.y.astype(np.int64)
 
     def take(self, rows: Array) -> "Dataset":
         if len(rows) == len(self) and (rows == np.arange(len(self))).all():
@@ -57,10 +62,11 @@ class Dataset:
             self,
             X=self.X[rows],
             samples=[self.samples[row] for row in chosen],
-            y=self.y[rows],
+            target=self.target.take(rows),
             annotations={name: [cells[row] for row in chosen] for name, cells in self.annotations.items()},
             source_rows=self.rows[rows],
             design=self.design.take(rows),
+            covariates=None if self.covariates is None else self.covariates.take(rows),
             totals=None if self.totals is None else self.totals[rows],
             blank=None if self.blank is None else self.blank[rows],
         )
@@ -70,16 +76,25 @@ class Dataset:
         keys = [(len(sample), sample) for sample in self.samples]
         return self.take(np.array(sorted(range(len(self)), key=keys.__getitem__), dtype=np.int64))
 
-    def refuse_constant_target(self) -> None:
-        if np.ptp(self.y) == 0:
-            raise InputError(f"The target is constant ({self.y[0]:g}), so there is nothing to predict. Check --target.")
-
     def labelled(self) -> "Dataset":
-        return self.take(np.flatnonzero(~np.isnan(self.y)))
+        return self.take(self.target.known)
+
+    def fingerprint(self) -> str:
+        """Of all that it holds, so that a new field cannot be forgotten."""
+        digest = hashlib.sha256()
+        for part in _leaves(self):
+            digest.update(np.ascontiguousarray(part).data if isinstance(part, np.ndarray) else repr(part).encode())
+        return digest.hexdigest()
 
 
-def spelled(values: Array, labels: list[str] | None) -> Array:
-    """Codes as their labels, with "" for NaN. Without labels, the values are numbers and stay so."""
-    if labels is None:
-        return values
-    return np.array([*labels, ""], dtype=object)[np.nan_to_num(values, nan=-1).astype(np.int64)]
+def _leaves(record: Any) -> Iterator[Any]:
+    yield type(record).__name__
+    for name in (part.name for part in fields(record)):
+        value = getattr(record, name)
+        yield name
+        if is_dataclass(value):
+            yield from _leaves(value)
+        elif name == "X":
+            yield from blocks_of(value)
+        else:
+            yield value

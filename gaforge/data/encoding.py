@@ -8,10 +8,12 @@ from pydantic import Field
 
 from gaforge.arrays import Array, Columns
 from gaforge.data.categories import level_codes
-from gaforge.data.dataset import Dataset, spelled
+from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.errors import InputError, listing
+from gaforge.stats.imputing import medians
 from gaforge.stored import Stored
+from gaforge.targets.base import spelled
 
 log = logging.getLogger(__name__)
 
@@ -116,9 +118,8 @@ class Encoder(Stored):
 
 
 def _numeric_column(name: str, cells: Array, scaling: Scaling) -> Column:
-    missing = np.isnan(cells)
-    fill = 0.0 if missing.all() else float(np.median(cells[~missing]))
-    cells[missing] = fill
+    fill = float(medians(cells[:, None])[0])
+    cells[np.isnan(cells)] = fill
     if scaling == "none":
         return Column(name=name, fill=fill)
     if scaling == "robust":

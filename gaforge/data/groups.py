@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.targets import Target
 
 MANY_GROUPS = 8
 _BEYOND_CHANCE = 4.0
@@ -46,14 +47,7 @@ def agreement(codes: Array, signals: Array) -> tuple[float, float]:
     return float(1 - ((signals - means[codes]) ** 2).sum() / freedom / overall), float(freedom)
 
 
-def target_signals(y: Array, are_classes: bool) -> Array:
-    """A column for each class, or the ranks of a number."""
-    if are_classes:
-        return (y[:, None] == np.unique(y)[:30]).astype(float)
-    return np.searchsorted(np.sort(y), y).astype(float)[:, None]
-
-
-def carries_target(values: Array, y: Array, are_classes: bool, others: Array, is_number: bool) -> bool:
+def carries_target(values: Array, target: Target, others: Array, is_number: bool) -> bool:
     """Whether many values each come with nearly one target. `others` holds the other features of the rows."""
     codes = codes_of(values)
     repeated = np.bincount(codes)[codes] > 1
@@ -61,26 +55,24 @@ def carries_target(values: Array, y: Array, are_classes: bool, others: Array, is
         return False
     if is_number and repeated.mean() < 0.5 and (values > np.floor(values)).any():  # a measurement with some ties
         return False
-    signals = target_signals(y, are_classes)
-    alike = _agreement_beyond_chance(codes[repeated], signals[repeated], are_classes)
+    signals = target.signals()
+    alike = _agreement_beyond_chance(codes[repeated], target.take(np.flatnonzero(repeated)), signals[repeated])
     if not alike:
         return False
     if _resemble_only_each_other(codes, others, is_number):
         return True
     # A measurement that the target follows smoothly is a predictor: its neighbouring values agree as well.
     is_smooth = is_number and _neighbour_agreement(codes, signals) > alike / 2
-    return alike >= (0.75 if are_classes else 0.95) and not is_smooth
+    return alike >= target.least_group_agreement and not is_smooth
 
 
-def _agreement_beyond_chance(codes: Array, signals: Array, are_classes: bool) -> float:
+def _agreement_beyond_chance(codes: Array, target: Target, signals: Array) -> float:
     """0 unless it is high, and no luck."""
     alike, freedom = agreement(codes, signals)
-    # Rows of a rare class are what agreement by chance turns on.
-    rare_share = 1 - signals.mean(axis=0).max() if are_classes else 0.5
-    return alike if alike >= 0.6 and alike * math.sqrt(2 * rare_share * freedom) >= _BEYOND_CHANCE else 0.0
+    return alike if alike >= 0.6 and alike * math.sqrt(2 * target.rare_share() * freedom) >= _BEYOND_CHANCE else 0.0
 
 
-def numbering_agreement(values: Array, y: Array, are_classes: bool) -> float:
+def numbering_agreement(values: Array, target: Target) -> float:
     """How alike the targets of one value are, if the values are numbered as subjects are; else 0.
 
     Subjects are often numbered arm by arm or by size, so a target may follow their numbers as it would a measurement.
@@ -93,7 +85,7 @@ def numbering_agreement(values: Array, y: Array, are_classes: bool) -> float:
     in_blocks = levels[0] == 1 and np.count_nonzero(np.diff(codes)) < len(levels)
     if not (are_consecutive and (in_blocks or np.median(sizes) == sizes.max())):
         return 0.0
-    return _agreement_beyond_chance(codes, target_signals(y, are_classes), are_classes)
+    return _agreement_beyond_chance(codes, target, target.signals())
 
 
 def _neighbour_agreement(codes: Array, signals: Array) -> float:

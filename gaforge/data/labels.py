@@ -4,17 +4,21 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from gaforge.config.common import Data
+from gaforge.config.section import as_list
 from gaforge.data.categories import are_genotypes, case_variants, category_key, encode_levels, level_codes
 from gaforge.data.cells import is_missing, looks_numeric, parse_number
 from gaforge.errors import InputError, listing, suggestion
 
-TargetKind = Literal["two_classes", "rare_class", "classes", "continuous", "any"]
+TargetKind = Literal["rare_class", "classes", "continuous", "any"]
+"""What a task makes of labels. With any, they decide; rare_class is two classes, of which the rarer is the positive."""
+REST = "rest"
 MAX_CLASSES = 200
+NAME_TWO = "--positive-class compares one with the rest, and --negative-class names the other side."
 INSDC_MISSING = frozenset({"not applicable", "missing", "not collected", "not provided", "restricted access"})
 _CONTROL = re.compile(
     r"(controls?|ctrl?|ctl|healthy|h[cv]|normal|no|n|non|not|none|neg|negative|false|absent|benign|good|placebo|sham|mock|vehicle|"
@@ -41,25 +45,73 @@ def is_measurement(labels: Sequence[str]) -> bool:
     )
 
 
-def find_classes(labels: Sequence[str], kind: TargetKind, settings: Data, source: str) -> list[str]:
-    """Of two, the positive one comes second."""
+class LabelSet(NamedTuple):
+    """A class, and the labels that it comprises."""
+
+    name: str
+    labels: list[str]
+
+
+def label_sizes(labels: Sequence[str], settings: Data, source: str) -> dict[str, int]:
+    """The samples of each known label; numbers in ascending order, then words."""
     unknown = {label for label in set(labels) if is_unknown(label)}
     known = [label for label in labels if label not in unknown] if unknown else labels
-    codes, classes = encode_levels(known, _case_counts(known, settings, source))
-    sizes = dict(zip(classes, np.bincount(codes.astype(np.int64), minlength=len(classes)).tolist(), strict=True))
-    classes.sort(key=lambda label: math.inf if math.isnan(number := parse_number(category_key(label))) else number)
-    if len(classes) < 2:
-        found = f"one class only, '{classes[0]}'" if classes else "no labels"
+    codes, levels = encode_levels(known, _case_counts(known, settings, source))
+    sizes = dict(zip(levels, np.bincount(codes.astype(np.int64), minlength=len(levels)).tolist(), strict=True))
+    levels.sort(key=lambda label: math.inf if math.isnan(number := parse_number(category_key(label))) else number)
+    return {label: sizes[label] for label in levels}
+
+
+def find_classes(labels: Sequence[str], kind: TargetKind, settings: Data, source: str) -> list[LabelSet]:
+    """Of two, the positive one comes second."""
+    sizes = label_sizes(labels, settings, source)
+    if len(sizes) < 2:
+        found = f"one class only, '{next(iter(sizes))}'" if sizes else "no labels"
         raise InputError(f"{source} has {found}. At least two classes are needed.")
-    if kind in ("two_classes", "rare_class") or len(classes) == 2 or settings.negative_class:
-        return _negative_and_positive(classes, sizes, kind, settings, source)
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"{source} has {len(classes):,} different labels; the limit is {MAX_CLASSES}. Is the target continuous?"
-        )
-    if settings.positive_class:
-        raise InputError(f"{source} has {len(classes)} classes, so --positive-class needs --negative-class too.")
-    return classes
+    classes = list(sizes)
+    negative, positive = named_sides(classes, settings, source)
+    has_gpredomics_unknown = settings.gpredomics_labels and list(map(category_key, classes)) == ["0", "1", "2"]
+    if has_gpredomics_unknown and classes[2] not in negative + positive:
+        classes.pop()
+    if negative or positive:
+        pair = [_side(negative, positive, classes, source), _side(positive, negative, classes, source)]
+    elif len(classes) == 2:
+        pair = [LabelSet(label, [label]) for label in _negative_and_positive(classes, sizes, kind)]
+    else:
+        _refuse_too_many(sizes, kind, settings, source)
+        return [LabelSet(label, [label]) for label in classes]
+    return pair[::-1] if settings.inverse_classes else pair
+
+
+def named_sides(classes: list[str], settings: Data, source: str) -> tuple[list[str], list[str]]:
+    """The labels that the settings call negative, and positive."""
+    negative = _named(settings.negative_class, classes, f"data.negative_class: {source}")
+    positive = _named(settings.positive_class, classes, f"data.positive_class: {source}")
+    if both := set(negative) & set(positive):
+        raise InputError(f"--positive-class and --negative-class both name '{min(both)}'. Keep it in one.")
+    return negative, positive
+
+
+def _named(setting: str | list[str], classes: list[str], where: str) -> list[str]:
+    """A text is a list with commas only if no label is spelled so."""
+    found = set()
+    for text in filter(None, [setting] if isinstance(setting, str) else setting):
+        is_label = not np.isnan(level_codes([text], classes)[0])
+        labels = [text] if is_label else as_list(text)
+        for label, code in zip(labels, level_codes(labels, classes), strict=True):
+            if np.isnan(code):
+                raise InputError(f"{where} has no label '{label}'. {suggestion(label, classes)}")
+            found.add(int(code))
+    return [classes[code] for code in sorted(found)]
+
+
+def _side(own: list[str], opposite: list[str], classes: list[str], source: str) -> LabelSet:
+    """A side that the settings leave open is all the other labels."""
+    labels = own or [label for label in classes if label not in opposite]
+    if not labels:
+        raise InputError(f"{source} has no label beside {listing(opposite)}, so there is no other class. Name fewer.")
+    is_rest = not own and len(labels) > 1
+    return LabelSet((REST if REST not in opposite else "others") if is_rest else "+".join(labels), labels)
 
 
 def _case_counts(labels: Sequence[str], settings: Data, source: str) -> bool:
@@ -79,46 +131,33 @@ def _case_counts(labels: Sequence[str], settings: Data, source: str) -> bool:
     return False
 
 
-def _negative_and_positive(
-    classes: list[str], sizes: dict[str, int], kind: TargetKind, settings: Data, source: str
-) -> list[str]:
-    def named(setting: str) -> str | None:
-        label = getattr(settings, setting)
-        if not label:
-            return None
-        code = level_codes([label], classes)[0]
-        if np.isnan(code):
-            raise InputError(f"data.{setting}: {source} has no label '{label}'. {suggestion(label, classes)}")
-        return classes[int(code)]
-
-    negative = named("negative_class")
-    positive = named("positive_class")
-    keys = [category_key(label) for label in classes]
-    if settings.gpredomics_labels and keys == ["0", "1", "2"] and classes[2] not in (negative, positive):
-        classes, keys = classes[:2], keys[:2]
-    if negative and positive:
-        pair = [negative, positive]
-    elif len(classes) > 2:
-        raise InputError(_too_many_classes(classes, sum(sizes.values()), kind, source))
-    elif negative or positive:
-        pair = classes if classes[0] == negative or classes[1] == positive else classes[::-1]
-    elif keys == ["0", "1"]:
-        pair = classes
-    elif kind == "rare_class" and sizes[classes[0]] != sizes[classes[1]]:
-        pair = sorted(classes, key=lambda label: -sizes[label])
-    else:
-        pair = sorted(classes, key=lambda label: _distance_from_control(category_key(label), keys))
-    return pair[::-1] if settings.inverse_classes else pair
+def _negative_and_positive(pair: list[str], sizes: dict[str, int], kind: TargetKind) -> list[str]:
+    keys = [category_key(label) for label in pair]
+    if keys == ["0", "1"]:
+        return pair
+    if kind == "rare_class" and sizes[pair[0]] != sizes[pair[1]]:
+        return sorted(pair, key=lambda label: -sizes[label])
+    return sorted(pair, key=lambda label: _distance_from_control(category_key(label), keys))
 
 
-def _too_many_classes(classes: list[str], samples: int, kind: TargetKind, source: str) -> str:
-    if is_measurement(classes + classes[:1] * (samples - len(classes))):
-        remedy = "--fit pearson or --fit spearman" if kind == "two_classes" else "`gaforge select`"
-        return f"{source} has {len(classes):,} different numbers. For a continuous target, use {remedy}."
-    return (
-        f"{source} has {len(classes):,} classes ({listing(classes)}), and this task compares two. "
-        "Name them with --positive-class and --negative-class (data.positive_class, data.negative_class)."
-    )
+def _refuse_too_many(sizes: dict[str, int], kind: TargetKind, settings: Data, source: str) -> None:
+    count = len(sizes)
+    if is_measurement(list(Counter(sizes).elements())) and (kind == "rare_class" or count > MAX_CLASSES):
+        raise InputError(
+            f"{source} has {count:,} different numbers. For a continuous target, use `gaforge select`, or `gaforge "
+            "signature` without a --fit for classes."
+        )
+    if count > MAX_CLASSES:
+        raise InputError(f"{source} has {count:,} different labels; the limit is {MAX_CLASSES}. Is it the target?")
+    if kind == "rare_class" or settings.inverse_classes:
+        who = "data.inverse_classes swaps" if settings.inverse_classes else "this task compares"
+        raise InputError(f"{source} has {count:,} classes ({listing(sizes)}), and {who} two. {NAME_TWO}")
+
+
+def means_absence(label: str, both: list[str]) -> bool:
+    """Whether it is a word such as no, alive or censored, or the other label's negation."""
+    key = category_key(label)
+    return key.startswith(("censor", "0:")) or _distance_from_control(key, list(map(category_key, both))) < 2
 
 
 def _distance_from_control(key: str, both: list[str]) -> int:

@@ -7,3 +7,4 @@ from gaforge.estimators.sampler import ReSC as ReSC
 from gaforge.estimators.selector import GeneticSelector as GeneticSelector
 from gaforge.estimators.signature import SignatureClassifier as SignatureClassifier
 from gaforge.estimators.signature import SignatureRegressor as SignatureRegressor
+from gaforge.estimators.signature import SignatureSurvival as SignatureSurvival

@@ -15,9 +15,10 @@ from gaforge.arrays import Array
 from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
-from gaforge.io.frames import later_frame, read_frame, sample_ids
-from gaforge.protocol import Model
-from gaforge.stats.metrics import Prediction
+from gaforge.io.frames import class_target, later_frame, number_target, read_frame, sample_ids
+from gaforge.runs.model import Model
+from gaforge.targets import Target
+from gaforge.targets.prediction import Prediction
 
 _NOT_FOR_ESTIMATORS = re.compile(
     r"data\.(?!normalize|kind|use|missing$|taxonomic_rank|parents|units|dates|letter_case|max_features|feature_(selection|minimal|maximal|fdr))|cv\.(?!inner|overfit|resampling)|"
@@ -73,20 +74,27 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
             ensure_min_samples=1 + reset,
         )
 
-    def _training_data(self, X: Any, y: Any, classify: bool, config: Config, groups: Any = None) -> Dataset:
+    def _target(self, y: Any) -> Target:
+        return number_target(column_or_1d(y, warn=True))
+
+    def _class_target(self, y: Any) -> Target:
+        y = column_or_1d(y, warn=True)
+        check_classification_targets(y)
+        self.classes_ = np.unique(y)
+        tags = self.__sklearn_tags__().classifier_tags
+        if len(self.classes_) > 2 and tags and not tags.multi_class:
+            raise InputError(f"Only binary classification is supported, and y has {len(self.classes_)} classes.")
+        return class_target(y)
+
+    def _training_data(self, X: Any, y: Any, config: Config, groups: Any = None) -> Dataset:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         samples = sample_ids(X)
-        X, y = self._checked(X, reset=True), column_or_1d(y, warn=True)
-        check_consistent_length(X, y)
-        if classify:
-            check_classification_targets(y)
-            self.classes_ = np.unique(y)
-            tags = self.__sklearn_tags__().classifier_tags
-            if len(self.classes_) > 2 and tags and not tags.multi_class:
-                raise InputError(f"Only binary classification is supported, and y has {len(self.classes_)} classes.")
+        X = self._checked(X, reset=True)
+        target = self._target(y)
+        check_consistent_length(X, target.y)
         self._names = list(getattr(self, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])]))
-        data, self.reading_ = read_frame(X, y, classify, groups, config, self._names)
+        data, self.reading_ = read_frame(X, target, groups, config, self._names)
         self._data_settings = config.data.for_later_tables()
         return replace(data, samples=samples or data.samples)
 
@@ -102,6 +110,9 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
 
 
 class Classifier(ClassifierMixin, Wrapper):  # type: ignore[misc]
+    def _target(self, y: Any) -> Target:
+        return self._class_target(y)
+
     def predict(self, X: Any) -> Array:
         codes = self._prediction(X).value
         return self.classes_[codes.astype(np.int64)]

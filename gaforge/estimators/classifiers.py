@@ -49,7 +49,7 @@ class PartitionClassifier(Classifier):
         from gaforge.partition import task
 
         config = self._config()
-        train = self._training_data(X, y, True, config, groups)
+        train = self._training_data(X, y, config, groups)
         fitted = task.fit(train, config, Context.of(config))
         self._keep(fitted.model, train)
         self.prototypes_ = pd.DataFrame(fitted.centroid_table())
@@ -96,7 +96,7 @@ class ReSCClassifier(Classifier):
         from gaforge.resc import task
 
         config = self._config()
-        train = self._training_data(X, y, True, config, groups)
+        train = self._training_data(X, y, config, groups)
         task.check_size(train)
         self._keep(task.FittedResampling(train, config, Context.of(config)).models["best"], train)
         self.threshold_ = self.model_.model_dump(include={"threshold"})["threshold"]

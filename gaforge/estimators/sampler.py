@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gaforge.arrays import Array
 from gaforge.estimators.base import Wrapper
+from gaforge.targets import Target
 
 
 class ReSC(Wrapper):
@@ -45,12 +46,14 @@ class ReSC(Wrapper):
         tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
+    def _target(self, y: Any) -> Target:
+        return self._class_target(y)
+
     def fit(self, X: Any, y: Any) -> Self:
         from gaforge.resc.api import run_resampling
 
-        config = self._config()
-        train = self._training_data(X, y, True, config)
-        config.resc.complexity_sample = 0
+        config = self._config({"resc.complexity_sample": 0})
+        train = self._training_data(X, y, config)
         self._resampling = run_resampling(train, config)[config.resc.variants[0]]
         self.set_n_, self.overlap_ = self._resampling.set_n, self._resampling.overlap
         return self

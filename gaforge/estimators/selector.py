@@ -9,6 +9,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gaforge.arrays import Array
 from gaforge.estimators.base import Wrapper
+from gaforge.targets import Target
 
 _PARAMETERS = (
     "fitness_function",
@@ -59,11 +60,15 @@ class GeneticSelector(SelectorMixin, Wrapper):  # type: ignore[misc]
         self.pop_size, self.n_gen = pop_size, n_gen
         self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
 
+    def _target(self, y: Any) -> Target:
+        classifies = self.estimator is not None and is_classifier(self.estimator)
+        return self._class_target(y) if classifies else super()._target(y)
+
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         from gaforge.select.api import run_selection
 
         config = self._config()
-        train = self._training_data(X, y, self.estimator is not None and is_classifier(self.estimator), config, groups)
+        train = self._training_data(X, y, config, groups)
         self.result_ = run_selection(train, config, self.estimator)
         self.support_ = np.isin(np.arange(len(train.features)), self.result_.selected)
         return self

@@ -4,16 +4,18 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_consistent_length
 
 from gaforge.arrays import Array
 from gaforge.errors import InputError
 from gaforge.estimators.base import Classifier, Wrapper
 from gaforge.evolution.context import Context
+from gaforge.io.frames import survival_target
+from gaforge.targets import Target
 
 
 class _Signature(Wrapper):
     _task = "signature"
-    _usual_metric = "auc"
     _keys = {
         "algo": "general.algo",
         "language": "general.language",
@@ -40,14 +42,13 @@ class _Signature(Wrapper):
         tags.input_tags.positive_only = "log" in (self.data_type or "")
         return tags
 
-    def _fit(self, X: Any, y: Any, classify: bool, groups: Any) -> Self:
+    def _fit(self, X: Any, y: Any, groups: Any) -> Self:
         from gaforge.signature import task
-        from gaforge.signature.formula import formulas
 
-        config = self._config({"general.fit": self.metric or self._usual_metric})
-        train = self._training_data(X, y, classify, config, groups).in_id_order()
+        config = self._config({"general.fit": self.metric})
+        train = self._training_data(X, y, config, groups).in_id_order()
         config = config.for_values(self.reading_.has_negatives, self.reading_.missing)
-        if config.continuous_signature == classify:
+        if config.general.fit not in ("auto", *train.target.fits):
             raise InputError(f"metric='{config.general.fit}' does not suit a {type(self).__name__}.")
         if config.general.threshold_ci_n_bootstrap or config.voting.vote:
             raise InputError(
@@ -63,15 +64,15 @@ class _Signature(Wrapper):
             raise InputError(f"model='{self.model}' is not available. Use 'best' or, with algo='stable', 'jury'.")
         self._keep(fitted.models[self.model], train)
         self.features_ = self.model_.used_features()
-        self.formula_ = formulas(fitted.found.models.take(slice(1)), fitted.scorer.pool)[0]
+        self.formula_ = fitted.formula
         return self
 
 
 class SignatureClassifier(_Signature, Classifier):
-    """A few features that, added or divided, separate two classes. Samples are rows.
+    """A few features that tell two or more classes apart. Samples are rows.
 
     `algo`, `language` and `data_type` are the keys of `general`, and `metric` is `general.fit`. `model="jury"` predicts
-    with the jury of `stable`. After `fit`: `formula_`, `features_` and `threshold_`.
+    with the jury of `stable`. After `fit`: `formula_`, `features_` and, for two classes, `threshold_`.
     """
 
     def __sklearn_tags__(self) -> Any:
@@ -80,23 +81,49 @@ class SignatureClassifier(_Signature, Classifier):
         return tags
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        self._fit(X, y, True, groups)
-        plain = self.model_.model_dump()
-        self.threshold_ = plain.get("threshold", plain["panel"]["formulas"][0]["threshold"])
+        self._fit(X, y, groups)
+        self.threshold_ = self.model_.model_dump(include={"rule"})["rule"].get("threshold")
         return self
 
     def decision_function(self, X: Any) -> Array:
-        """The score less the threshold. A score on the threshold is positive, so that is taken one step lower."""
-        return self._prediction(X).score - np.nextafter(self.threshold_, -np.inf)
+        """For two classes, the score less the threshold; for more, the logarithm of each one's probability."""
+        prediction = self._prediction(X)
+        if self.threshold_ is None:
+            return np.log(np.maximum(np.asarray(prediction.probabilities), np.finfo(float).tiny))
+        # A score on the threshold is positive, so that is taken one step lower.
+        return prediction.score - np.nextafter(self.threshold_, -np.inf)
 
 
 class SignatureRegressor(RegressorMixin, _Signature):  # type: ignore[misc]
     """A signature of a continuous target, with a fitted slope and intercept. `metric` defaults to pearson."""
 
-    _usual_metric = "pearson"
-
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        return self._fit(X, y, False, groups)
+        return self._fit(X, y, groups)
 
     def predict(self, X: Any) -> Array:
         return self._prediction(X).value
+
+
+class SignatureSurvival(_Signature):
+    """A signature of the time to an event. `y` is a structured array of the event and the time, as in scikit-survival."""
+
+    def _target(self, y: Any) -> Target:
+        return survival_target(y)
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        return self._fit(X, y, groups)
+
+    def predict(self, X: Any) -> Array:
+        """The risk score, which is higher for an earlier event."""
+        return self._prediction(X).score
+
+    def predict_survival(self, X: Any, times: Any) -> Array:
+        """Samples x times: the probability of no event up to each time."""
+        prediction = self._prediction(X)
+        return np.column_stack([self.model_.survival(prediction, time) for time in np.ravel(times).tolist()])
+
+    def score(self, X: Any, y: Any) -> float:
+        """Harrell's concordance."""
+        prediction = self._prediction(X)
+        check_consistent_length(prediction.score, y)
+        return survival_target(y).measure(prediction).get("concordance", np.nan)

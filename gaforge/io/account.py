@@ -13,6 +13,7 @@ _FLAGS: dict[Topic, str] = {
     "orientation": "--set data.features_in_rows",
     "id": "--id",
     "target": "--target",
+    "time": "--time",
     "classes": "--positive-class",
     "kind": "--kind",
     "rank": "--rank",
@@ -30,21 +31,13 @@ class Finding(NamedTuple):
     """The one that changes it."""
 
 
-def _class_sizes(data: Dataset) -> dict[str, int] | None:
-    if not data.classes:
-        return None
-    sizes = np.bincount(data.y[~np.isnan(data.y)].astype(np.int64), minlength=len(data.classes))
-    return dict(zip(data.classes, sizes.tolist(), strict=True))
-
-
 def _annotation_titles(data: Dataset) -> list[str]:
     return sorted(title for title, cells in data.annotations.items() if title and cells != data.samples)
 
 
 def _flag_for(aside: Aside) -> str:
-    if aside.role == "ignored":
-        return "--ignore"
-    return "" if aside.is_row else "--group-by" if aside.role == "group" else "--use"
+    flags = {"ignored": "--ignore", "group": "--group-by", "time": "--time"}
+    return flags.get(aside.role, "" if aside.is_row else "--use")
 
 
 def as_plain(reading: Reading, data: Dataset) -> dict[str, Any]:
@@ -57,8 +50,11 @@ def as_plain(reading: Reading, data: Dataset) -> dict[str, Any]:
         "text_features": sorted(data.levels),
         "id": reading.id or None,
         "target": reading.target or None,
+        "outcome": data.target.kind if len(data.target.known) else None,
+        "time": reading.time,
         "classes": reading.classes,
-        "class_sizes": _class_sizes(data),
+        "label_sets": reading.label_sets,
+        "class_sizes": data.target.sizes(),
         "set_aside": [
             aside.model_dump(exclude={"is_row"}) | {"flag": _flag_for(aside)}
             for aside in reading.set_aside[:_MOST_LISTED]
@@ -93,13 +89,10 @@ def findings(reading: Reading, data: Dataset) -> list[Finding]:
         Finding("features", f"{reading.n_features:,}{text}", flag="--ignore, --use"),
         about("target", (reading.target or "unnamed") if has_target else "none"),
     ]
-    if sizes := _class_sizes(data):
-        classes = listing((f"{label} ({size:,})" for label, size in sizes.items()), 20)
-        found.append(
-            Finding("classes", classes, "the second is the positive one" * (len(sizes) == 2), _FLAGS["classes"])
-        )
-    elif has_target:
-        found.append(Finding("classes", f"none: numbers from {np.nanmin(data.y):g} to {np.nanmax(data.y):g}"))
+    if reading.time:
+        found.append(about("time", reading.time))
+    if has_target:
+        found.append(Finding("classes", data.target.in_words(), _sides(reading), _FLAGS["classes"]))
     found += [Finding("set aside", names, aside.reason, _flag_for(aside)) for names, aside in _by_reason(reading, 20)]
     if titles := _annotation_titles(data):
         found.append(Finding("annotations", listing(titles, 20)))
@@ -110,6 +103,13 @@ def findings(reading: Reading, data: Dataset) -> list[Finding]:
         about("group_by", _groups(data), "groups"),
         about("order_by", reading.order_by or "none", "time order"),
     ]
+
+
+def _sides(reading: Reading) -> str:
+    if not reading.label_sets:
+        return "the second is the positive one" * (len(reading.classes or ()) == 2)
+    names = reading.classes or ("censored", "event")
+    return "; ".join(f"{name}: {listing(labels)}" for name, labels in zip(names, reading.label_sets, strict=True))
 
 
 def findings_text(found: list[Finding], omics: bool) -> str:
@@ -149,12 +149,9 @@ def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
     id_note = f", ids in '{reading.id}'" if reading.id else ""
     lines = [f"{source}: {len(data):,} samples and {reading.n_features:,} features ({orientation}{id_note})."]
     target = f"Target: '{reading.target}'." if reading.target else "Target: the label file's only column."
-    sizes = [f"'{label}' ({size:,} samples)" for label, size in (_class_sizes(data) or {}).items()]
-    if len(sizes) == 2:
-        target += f" Positive class: {sizes[1]}. Negative class: {sizes[0]}. --positive-class changes that."
-    elif sizes:
-        target += f" Classes: {listing(sizes)}."
-    lines.append(target)
+    lines.append(f"{target} {data.target.introduction()}".strip())
+    if reading.label_sets:
+        lines.append(f"Labels ({_sides(reading)}).")
     if reading.omics:
         rank = f" Rank: {reading.rank}." if reading.rank else ""
         lines.append(f"Values: {_kind(reading)} ({reading.reasons['kind']}; --kind changes that).{rank}")
@@ -163,7 +160,7 @@ def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
     if reading.affixes:
         lines.append(f"Read as numbers without their unit: {listing(reading.affixes)}.")
     for names, aside in _by_reason(reading, 6):
-        if aside.role == "group":
+        if aside.role in ("group", "time"):
             continue
         undo = "; --use makes it a feature" if _flag_for(aside) == "--use" else ""
         lines.append(f"Set aside: {names} ({aside.reason}{undo}).")

@@ -8,7 +8,7 @@ from gaforge.data import dates
 from gaforge.data.categories import are_genotypes, case_variants
 from gaforge.data.cells import is_missing, parse_number, split_unit
 from gaforge.data.dates import DateOrder
-from gaforge.data.relations import BEYOND_CHANCE
+from gaforge.data.serial import BEYOND_CHANCE
 from gaforge.errors import InputError
 from gaforge.io.raw import RawTable
 

@@ -73,7 +73,7 @@ def without_blank(data: Dataset, blank: Array | None, source: str) -> Dataset:
         return data
     names = listing(data.samples[row] for row in np.flatnonzero(blank))
     log.warning(f"{source}: {blank.sum():,} samples hold no reads or values, and get no prediction: {names}.")
-    return replace(data, y=np.where(blank, np.nan, data.y), blank=blank)
+    return replace(data, target=data.target.without(blank), blank=blank)
 
 
 def cell_values(

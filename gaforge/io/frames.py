@@ -25,8 +25,10 @@ from gaforge.io.readers.typed import matrix_table
 from gaforge.io.reading import Reading
 from gaforge.io.roles import Roles
 from gaforge.io.sheet import Sheet
+from gaforge.io.targets import unknown_target
 from gaforge.matrices import is_sparse, sketch
 from gaforge.stats.design import Design
+from gaforge.targets import Continuous, Survival, Target, of_classes
 
 log = logging.getLogger(__name__)
 
@@ -88,13 +90,14 @@ def _frame_cells(X: Any, names: list[str], text: Collection[str] | None) -> tupl
 
 
 def read_frame(
-    X: Any, y: Any, classify: bool, groups: Any, config: Config, names: list[str] | None = None
+    X: Any, target: Target, groups: Any, config: Config, names: list[str] | None = None
 ) -> tuple[Dataset, Reading]:
-    """The caller has chosen the columns, so only what is no abundance is set aside. Classes are in sorted order."""
+    """The caller has chosen the columns, so only what is no abundance is set aside."""
     sheet = _sheet(X, names, None)
     table = sheet.table
-    target, classes = _target(y, classify, len(table))
-    reading = Reading(omics=config.general.task == "signature", classes=classes)
+    if len(target) != len(table) or (groups is not None and len(groups) != len(table)):
+        raise InputError(f"y and groups need one value for each of the {len(table)} rows of X.")
+    reading = Reading(omics=config.general.task == "signature", classes=target.classes)
     roles = Roles(table, config.data)
     if sheet.layout.id is not None:
         roles.taken[sheet.layout.id] = None
@@ -103,7 +106,7 @@ def read_frame(
         if columns.holds_dates(table, column):
             reading.dates[title] = columns.date_order(cells, title, config.data)
         else:
-            reading.levels[title] = encode_levels(cells, columns.case_counts(cells, target, config.data))[1]
+            reading.levels[title] = encode_levels(cells, columns.case_counts(cells, target.numbers, config.data))[1]
     if reading.omics:
         read_profiles(reading, sheet, roles, target, config)
     for aside in roles.aside:
@@ -111,9 +114,7 @@ def read_frame(
     reading.set_aside = roles.aside
     reading.columns = roles.names
     features = training_features(sheet, reading, roles.matrix_features or roles.features, roles.names)
-    data = Dataset(features.X, features.names, _row_numbers(len(target)), target, classes, levels=features.levels)
-    if groups is not None and len(groups) != len(data):
-        raise InputError(f"y and groups need one value for each of the {len(data)} rows of X.")
+    data = Dataset(features.X, features.names, _row_numbers(len(target)), target, levels=features.levels)
     grouping = Grouping(len(data), None if groups is None else cell_codes([str(group) for group in groups]))
     grouping.join_duplicates(sketch(data.X))
     return replace(data, design=Design(grouping.codes)), reading
@@ -124,7 +125,9 @@ def later_frame(X: Any, names: list[str], reading: Reading, settings: Data) -> D
     text = [*reading.levels, *reading.dates]
     features = later_features(_sheet(X, names, text), reading, lenient(settings, reading))
     rows = features.X.shape[0]
-    return Dataset(features.X, features.names, _row_numbers(rows), np.full(rows, np.nan), levels=features.levels)
+    return Dataset(
+        features.X, features.names, _row_numbers(rows), unknown_target(reading, rows), levels=features.levels
+    )
 
 
 def sample_ids(X: Any) -> list[str] | None:
@@ -137,18 +140,42 @@ def _row_numbers(count: int) -> list[str]:
     return [str(row) for row in range(count)]
 
 
-def _target(y: Any, classify: bool, rows: int) -> tuple[Array, list[str] | None]:
-    target = np.asarray(y)
-    if target.shape != (rows,):
-        raise InputError(f"y and groups need one value for each of the {rows} rows of X.")
-    if (target != target).any():
-        raise InputError("y has missing values. Leave those rows out.")
-    if not classify:
-        return _numbers(target, "For a regression, y"), None
-    classes, codes = np.unique(target, return_inverse=True)
+def class_target(y: Any) -> Target:
+    """The classes are in sorted order."""
+    classes, codes = np.unique(_complete(y), return_inverse=True)
     if len(classes) < 2:
         raise InputError("y has one class only. At least two classes are needed.")
-    return codes.astype(float), [str(label) for label in classes]
+    return of_classes(codes, [str(label) for label in classes])
+
+
+def number_target(y: Any) -> Target:
+    return Continuous(_numbers(_complete(y), "For a regression, y"))
+
+
+def survival_target(y: Any) -> Target:
+    """From scikit-survival's structured array."""
+    records = np.asarray(y)
+    if len(records.dtype.names or ()) != 2:
+        raise InputError(
+            "y must be a structured array of two fields, the event and the time, as Surv.from_arrays gives."
+        )
+    events, times = (
+        _numbers(_complete(records[name]), f"The field '{name}' of y") for name in records.dtype.names or ()
+    )
+    if not np.isin(events, (0, 1)).all():
+        raise InputError("The first field of y must be the event: True where it was observed, and False if censored.")
+    if (times < 0).any():
+        raise InputError(f"The time is negative in row {(times < 0).argmax()} of y. A follow-up time is 0 or more.")
+    return Survival(events, times=times)
+
+
+def _complete(y: Any) -> Array:
+    values = np.asarray(y)
+    if values.ndim != 1:
+        raise InputError("y needs one value for each of the rows of X.")
+    if (values != values).any():
+        raise InputError("y has missing values. Leave those rows out.")
+    return values
 
 
 def _numbers(cells: Any, what: str) -> Any:

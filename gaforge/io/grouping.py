@@ -9,7 +9,7 @@ import numpy as np
 from gaforge.arrays import Array, take
 from gaforge.config import Config
 from gaforge.config.common import Data
-from gaforge.data import abundances, dates, groups, relations
+from gaforge.data import abundances, dates, groups, serial
 from gaforge.data.categories import encode_levels
 from gaforge.data.cells import is_missing, looks_numeric, parse_number
 from gaforge.data.names import positions, require
@@ -18,6 +18,7 @@ from gaforge.io import columns, ids
 from gaforge.io.reading import Reading
 from gaforge.io.roles import Roles
 from gaforge.stats.design import Design
+from gaforge.targets import Target
 
 log = logging.getLogger(__name__)
 
@@ -86,19 +87,19 @@ class Grouping:
 
 
 def read_design(
-    reading: Reading, roles: Roles, annotations: Annotations, samples: list[str], y: Array, config: Config
+    reading: Reading, roles: Roles, annotations: Annotations, samples: list[str], target: Target, config: Config
 ) -> Design:
     """`annotations` are those of other files. The columns that give groups are set aside."""
     everything = roles.annotations(with_ids=True) | annotations
-    grouping = _grouping(reading, roles, everything, samples, y, config)
+    grouping = _grouping(reading, roles, everything, samples, target, config)
     for title, reason in grouping.reasons.items():
         roles.make_group(title, reason)
     reading.group_by = next(iter(grouping.reasons), None)
     reading.group_columns = list(grouping.reasons)
     reading.reasons["group_by"] = "--group-by says so" if is_off(config.cv.group_by) else grouping.in_words()
     codes = None if grouping.codes is None else _in_any_row_order(grouping.codes, samples, bool(grouping.reasons))
-    times = _times(reading, _years(roles) | everything, samples, y, codes, config)
-    if codes is None and times is None and not is_off(config.cv.order_by) and _runs_like_a_series(y, reading):
+    times = _times(reading, _years(roles) | everything, samples, target, codes, config)
+    if codes is None and times is None and not is_off(config.cv.order_by) and target.runs_like_a_series():
         doubt = (
             "Neighbouring rows have far more alike targets than chance gives, and random folds flatter a series. If the "
             "rows are in time order, name a column of their times or numbers with --order-by; if not, pass --order-by none."
@@ -116,12 +117,6 @@ def _years(roles: Roles) -> Annotations:
     return {table.header[column]: table.text(column) for column in titled if dates.are_years(table.values[:, column])}
 
 
-def _runs_like_a_series(y: Array, reading: Reading) -> bool:
-    steps = np.diff(y[~np.isnan(y)])
-    is_sorted = (steps >= 0).all() or (steps <= 0).all()
-    return not (reading.classes or is_sorted) and len(y) >= 30 and steps.var() < 0.4 * np.nanvar(y)
-
-
 def _in_any_row_order(codes: Array, samples: list[str], keep_order: bool) -> Array:
     """Groups numbered by their column's values, or else by their first ids, so that no fold depends on the file's order."""
     codes = np.unique(codes, return_inverse=True)[1]
@@ -132,7 +127,7 @@ def _in_any_row_order(codes: Array, samples: list[str], keep_order: bool) -> Arr
 
 
 def _grouping(
-    reading: Reading, roles: Roles, annotations: Annotations, samples: list[str], y: Array, config: Config
+    reading: Reading, roles: Roles, annotations: Annotations, samples: list[str], target: Target, config: Config
 ) -> Grouping:
     stated, grouping = config.cv.group_by, Grouping(len(samples))
     if is_off(stated):
@@ -146,6 +141,7 @@ def _grouping(
     grouping.join_subjects(annotations)
     X = roles.feature_cells()
     duplicates = Grouping(len(samples))
+    y = target.numbers
     duplicates.join_duplicates(X, y)
     for title, values, place in _candidates(roles, annotations, X, reading.omics):
         # One row stands for each group so far: a subject's age or a duplicate's value is no new evidence.
@@ -157,11 +153,9 @@ def _grouping(
         others = np.delete(np.arange(X.shape[1]), [] if place is None else place)[:: 1 + X.shape[1] // 100]
         if title in grouping.reasons or not len(rows):
             continue
-        carries = groups.carries_target(
-            values[rows], y[rows], bool(reading.classes), X[np.ix_(rows, others)], is_number
-        )
+        carries = groups.carries_target(values[rows], target.take(rows), X[np.ix_(rows, others)], is_number)
         if is_number and not carries and not dates.names_a_time(title) and title != config.cv.order_by:
-            carries = _numbers_subjects(title, values[rows], y[rows], bool(reading.classes), place is not None)
+            carries = _numbers_subjects(title, values[rows], target.take(rows), place is not None)
         if carries and grouping.join(groups.codes_of(values)):
             grouping.reasons[title] = "its rows share their target, value by value"
     if duplicates.codes is not None and grouping.join(duplicates.codes):
@@ -169,9 +163,9 @@ def _grouping(
     return grouping
 
 
-def _numbers_subjects(title: str, values: Array, y: Array, are_classes: bool, is_feature: bool) -> bool:
-    alike = groups.numbering_agreement(values, y, are_classes)
-    if alike and is_feature and not (are_classes and alike == 1):
+def _numbers_subjects(title: str, values: Array, target: Target, is_feature: bool) -> bool:
+    alike = groups.numbering_agreement(values, target)
+    if alike and is_feature and not (target.is_discrete and alike == 1):
         raise InputError(
             f"'{title}' numbers {len(np.unique(values)):,} groups of rows, and the target follows it. If they are "
             f"subjects, whose rows must stay together, pass --group-by {title}. If it is a measurement, pass --use {title}."
@@ -218,7 +212,7 @@ def moments(title: str, cells: list[str], settings: Data) -> Array:
 
 
 def _times(
-    reading: Reading, annotations: Annotations, samples: list[str], y: Array, codes: Array | None, config: Config
+    reading: Reading, annotations: Annotations, samples: list[str], target: Target, codes: Array | None, config: Config
 ) -> Array | None:
     stated = config.cv.order_by
     if is_off(stated):
@@ -238,14 +232,14 @@ def _times(
     reading.reasons["order_by"] = "the target does not follow the dates" if dated else "there are no dates"
     if config.cv.leave_one_group_out:
         return None
-    best: tuple[float, str] = (relations.FOLLOWS_ORDER, "")
+    best: tuple[float, str] = (serial.FOLLOWS_ORDER, "")
     for title, cells in dated.items():
         # Either order of day and month serves as evidence; the question is asked only if it matters.
         orders = dates.possible_orders(cells) if config.data.dates == "auto" else [config.data.dates]
         readings = (
             [dates.days_since_1970(cells, order) for order in orders] if dates.are_dates(cells) else [_numbers(cells)]
         )
-        best = max(best, *((_follows(times, y, codes, bool(reading.classes)), title) for times in readings))
+        best = max(best, *((_follows(times, target, codes), title) for times in readings))
     if not best[1]:
         return None
     reading.order_by = best[1]
@@ -263,14 +257,15 @@ def _holds_dates(title: str, cells: list[str]) -> bool:
     return dates.are_packed_dates(numbers) or (dates.names_a_date(title) and dates.are_serial_dates(numbers))
 
 
-def _follows(times: Array, y: Array, codes: Array | None, are_classes: bool) -> float:
+def _follows(times: Array, target: Target, codes: Array | None) -> float:
     """The evidence of autocorrelation, among one row of each group. Rows of one moment come in a fixed random order."""
+    y = target.numbers
     rows = np.flatnonzero(~np.isnan(times) & ~np.isnan(y))
     rows = rows[np.argsort(y[rows], kind="stable")][np.random.default_rng(0).permutation(len(rows))]
     rows = rows[np.argsort(times[rows], kind="stable")]
     if codes is not None:
         rows = rows[np.sort(np.unique(codes[rows], return_index=True)[1])]
-    return relations.serial_evidence(y[rows], are_classes) if len(np.unique(times[rows])) > 5 else 0.0
+    return serial.serial_evidence(target.take(rows)) if len(np.unique(times[rows])) > 5 else 0.0
 
 
 def later_design(reading: Reading, annotations: Annotations, samples: list[str], X: Array, group_by: str) -> Design:

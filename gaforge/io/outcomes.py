@@ -61,10 +61,14 @@ class Labels:
     """The other columns of a label file."""
     numbers: Array | None = None
     """The cells as their table's reader parsed them."""
+    if_text: str = (
+        "and a regression needs numbers. Correct the cell, pick another target, or use a classifier, such as select "
+        "--model logistic."
+    )
 
-    def values(self, classes: list[str] | None, samples: list[str], decimal: str, usual: bool | None) -> Array:
-        """Positions among the classes, or numbers; NaN is unknown."""
-        y = level_codes(self.cells, classes) if classes else self._numbers(samples, decimal, usual)
+    def values(self, sets: list[list[str]] | None, samples: list[str], decimal: str, usual: bool | None) -> Array:
+        """Positions among the sets of labels, or numbers; NaN is unknown."""
+        y = self._positions(sets) if sets else self._numbers(samples, decimal, usual)
         if unknown := np.flatnonzero(np.isnan(y)).tolist():
             found = {"no label" if is_unknown(self.cells[row]) else f"'{self.cells[row]}'" for row in unknown}
             log.warning(
@@ -72,6 +76,11 @@ class Labels:
                 f"so they are only predicted: {listing((samples[row] for row in unknown), 4)}."
             )
         return y
+
+    def _positions(self, sets: list[list[str]]) -> Array:
+        codes = level_codes(self.cells, [label for labels in sets for label in labels])
+        owners = np.append(np.repeat(np.arange(len(sets)), list(map(len, sets))), np.nan)
+        return owners[np.nan_to_num(codes, nan=-1).astype(np.int64)]
 
     def _numbers(self, samples: list[str], decimal: str, usual: bool | None) -> Array:
         if self.numbers is not None and not np.isnan(self.numbers).any():
@@ -86,8 +95,7 @@ class Labels:
         for row in np.flatnonzero(np.isnan(values)).tolist():
             if cells[row]:
                 raise InputError(
-                    f"{self.source} is text ('{self.cells[row]}' for sample {samples[row]}), and a regression needs numbers. "
-                    "Correct the cell, pick another target, or use a classifier, such as select --model logistic."
+                    f"{self.source} is text ('{self.cells[row]}' for sample {samples[row]}), {self.if_text}"
                 )
         return values
 

@@ -15,7 +15,8 @@ from gaforge.errors import InputError, listing
 from gaforge.io.reading import Missing, Reading
 from gaforge.io.roles import Roles
 from gaforge.io.sheet import Sheet
-from gaforge.stats.metrics import auc
+from gaforge.stats.agreement import auc
+from gaforge.targets import Target
 
 _ABOUT_SAMPLES = re.compile(
     r"(age|sex|gender|bmi|batch|year|day|week|visit|time|plate|run|site|weight|height|depth|(total|n|num)?[ _]?reads)"
@@ -38,13 +39,13 @@ class _Ranking:
     sums: Block | None = field(default=None, repr=False)
 
 
-def read_profiles(reading: Reading, sheet: Sheet, roles: Roles, y: Array, config: Config) -> None:
+def read_profiles(reading: Reading, sheet: Sheet, roles: Roles, target: Target, config: Config) -> None:
     """Fill in the reading, and set aside the columns that do not belong with the rest."""
     ranking = _rank(sheet, roles, config)
     of_taxa = ranking.of_taxa or sheet.layout.of_taxa or abundances.are_sequence_names(roles.names)
     is_stated = sheet.layout.annotations is not None
     block = ranking.sums or (_block(roles) if is_stated else _without_foreign_columns(roles, of_taxa, config))
-    verdict = _verdict(block, sheet, of_taxa, y if reading.classes else None, config)
+    verdict = _verdict(block, sheet, of_taxa, target, config)
     reading.rank = ranking.rank
     reading.parents = ranking.parents
     reading.kind = verdict.kind
@@ -150,7 +151,7 @@ def _set_aside_sums(roles: Roles) -> None:
             roles.set_aside(columns[place], "summary", "it sums up the other features")
 
 
-def _verdict(block: Block, sheet: Sheet, of_taxa: bool, classes: Array | None, config: Config) -> Verdict:
+def _verdict(block: Block, sheet: Sheet, of_taxa: bool, target: Target, config: Config) -> Verdict:
     stated = config.data.kind or sheet.layout.kind
     reason = "--kind says so" if config.data.kind else f"that is what a {sheet.layout.name} holds"
     if stated in ("counts", "relative") and np.fmin.reduce(block.lowest) < 0:
@@ -172,7 +173,7 @@ def _verdict(block: Block, sheet: Sheet, of_taxa: bool, classes: Array | None, c
             )
         return Verdict(stated, reason, found or "per_million")
     verdict = abundances.judge(block, of_taxa)
-    if verdict.doubtful and config.data.normalize is None and _totals_matter(block.totals, classes):
+    if verdict.doubtful and config.data.normalize is None and _totals_matter(block.totals, target):
         raise InputError(
             f"{sheet.name} holds whole numbers that may be reads or concentrations, and its totals differ between the "
             "classes. Pass --kind counts to divide each sample by its total, or --kind intensities to leave it."
@@ -180,11 +181,9 @@ def _verdict(block: Block, sheet: Sheet, of_taxa: bool, classes: Array | None, c
     return verdict
 
 
-def _totals_matter(totals: Array, classes: Array | None) -> bool:
-    if classes is None:
-        return False
-    known = ~np.isnan(classes)
-    return any(abs(auc(classes[known] == code, totals[known]) - 0.5) > 0.3 for code in np.unique(classes[known]))
+def _totals_matter(totals: Array, target: Target) -> bool:
+    known = target.known
+    return any(abs(auc(members[known], totals[known]) - 0.5) > 0.3 for members in target.class_masks().values())
 
 
 def _divides(verdict: Verdict, config: Config) -> bool:

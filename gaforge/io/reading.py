@@ -13,9 +13,9 @@ from gaforge.data.names import positions
 from gaforge.data.units import Units
 from gaforge.stored import Stored, expect
 
-Role = Literal["id", "ignored", "annotation", "date", "group", "stand-in", "summary", "bookkeeping"]
+Role = Literal["id", "ignored", "annotation", "date", "group", "time", "stand-in", "summary", "bookkeeping"]
 Missing = Literal["refuse", "zero", "median", "low"]
-Topic = Literal["orientation", "id", "target", "classes", "kind", "rank", "group_by", "order_by"]
+Topic = Literal["orientation", "id", "target", "time", "classes", "kind", "rank", "group_by", "order_by"]
 
 
 class Aside(Stored):
@@ -38,6 +38,10 @@ class Reading(Stored):
     id: str = ""
     target: str = ""
     classes: list[str] | None = None
+    label_sets: list[list[str]] | None = None
+    """The labels of each class, if not just its name; for survival, those of the censored and of the events."""
+    time: str | None = None
+    """The column of follow-up times."""
     set_aside: list[Aside] = []
     group_by: str | None = None
     group_columns: list[str] = []
@@ -82,6 +86,8 @@ class Reading(Stored):
         expect(len(self.typical) == len(self.features), "typical values do not match the features")
         expect(len(set(self.features)) == len(self.features), "a feature is named twice")
         expect(self.classes is None or len(self.classes) >= 2, "fewer than two classes")
+        has_sets = self.label_sets is not None
+        expect(len(self.label_sets or ()) == 2 if has_sets else not self.time, "the sets of labels are not two")
         expect(self.units or not self.is_abundance, "abundances without units")
         return self
 

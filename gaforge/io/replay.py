@@ -9,13 +9,14 @@ import numpy as np
 from gaforge.arrays import Array, in_columns, take
 from gaforge.config.common import Data
 from gaforge.data import units
+from gaforge.data.categories import level_codes
 from gaforge.data.dataset import Dataset
 from gaforge.data.labels import is_unknown
 from gaforge.data.matching import match_names
 from gaforge.data.names import default_target, positions, refuse_duplicates, require
 from gaforge.data.taxonomy import lineages_among
 from gaforge.errors import InputError, listing
-from gaforge.io import ids, layouts, outcomes
+from gaforge.io import ids, layouts, outcomes, targets
 from gaforge.io.features import without_blank
 from gaforge.io.grouping import later_design
 from gaforge.io.later_features import later_features, lenient, usable_features
@@ -28,6 +29,7 @@ from gaforge.io.readers import read_table
 from gaforge.io.reading import Reading
 from gaforge.io.sheet import Sheet, make_sheet, names_column
 from gaforge.matrices import sketch
+from gaforge.targets import Target
 
 log = logging.getLogger(__name__)
 
@@ -52,7 +54,9 @@ class LaterTable:
         if label_file:
             refuse_duplicates(self.samples, "sample ids", sheet.name)
         self.labels = None if labels_path is None else _labels(sheet, reading, settings, label_file, self.samples)
-        self.y = _target(self.labels, reading, self.samples, settings, sheet)
+        self.beside = _other_files(settings, self.labels, self.samples)
+        """The columns of its label file and annotations."""
+        self.target = _target(self.labels, self.beside, reading, self.samples, settings, sheet)
 
     def dataset(self, features: Sequence[str] | None = None, group_by: str = "") -> Dataset:
         """With those of the reading's features, or all."""
@@ -69,9 +73,7 @@ class LaterTable:
 
     def _dataset(self, reading: Reading, settings: Data, group_by: str) -> Dataset:
         features = later_features(self.sheet, reading, settings, self.id_column)
-        data = Dataset(
-            features.X, features.names, self.samples, self.y, reading.classes, reading.target, features.levels
-        )
+        data = Dataset(features.X, features.names, self.samples, self.target, features.levels)
         if self.labels is not None:
             annotations = self._annotations(group_by)
             design = later_design(reading, annotations, self.samples, self._all_numbers(), group_by)
@@ -85,10 +87,7 @@ class LaterTable:
         features = set(reading.columns or reading.features)
         named = [column for column, title in enumerate(table.header) if title not in features and ids.may_be_id(title)]
         found = {table.header[column]: table.text(column) for column in (*wanted, *named) if column >= 0}
-        if self.settings.sample_annotations:
-            file = Metadata.read(self.settings.sample_annotations)
-            found |= file.columns_for(self.samples, "sample") if file.overlap(self.samples) else {}
-        return found | (self.labels.annotations if self.labels else {})
+        return found | self.beside
 
     def _all_numbers(self) -> Array:
         """A model's few features may be equal in rows that are no duplicates."""
@@ -130,6 +129,8 @@ def _refuse_contradicting(settings: Data, reading: Reading) -> None:
     is_abundance = settings.kind in ("counts", "relative")
     if settings.kind and (not reading.omics or is_abundance != (reading.is_abundance or reading.normalize)):
         raise InputError(f"--kind: the model was trained on {reading.kind}, and cannot take {settings.kind}.")
+    if settings.time and not reading.time:
+        raise InputError("--time: the model was trained without follow-up times.")
     if settings.units not in (None, "same") and not reading.omics:
         raise InputError("--units converts only the table of a signature.")
 
@@ -210,13 +211,31 @@ def _labels(sheet: Sheet, reading: Reading, settings: Data, file: Metadata | Non
     return None if column is None else outcomes.labels_in_table(sheet, column)
 
 
-def _target(labels: Labels | None, reading: Reading, samples: list[str], settings: Data, sheet: Sheet) -> Array:
+def _other_files(settings: Data, labels: Labels | None, samples: list[str]) -> dict[str, list[str]]:
+    found = {}
+    if settings.sample_annotations and (file := Metadata.read(settings.sample_annotations)).overlap(samples):
+        found = file.columns_for(samples, "sample")
+    return found | (labels.annotations if labels else {})
+
+
+def _target(
+    labels: Labels | None,
+    beside: dict[str, list[str]],
+    reading: Reading,
+    samples: list[str],
+    settings: Data,
+    sheet: Sheet,
+) -> Target:
     if labels is None:
-        return np.full(len(samples), np.nan)
-    y = labels.values(reading.classes, samples, settings.decimal, sheet.table.source.comma or reading.decimal_comma)
-    strange = {labels.cells[row] for row in np.flatnonzero(np.isnan(y)) if not is_unknown(labels.cells[row])}
-    if reading.classes and strange and len(np.unique(y[~np.isnan(y)])) == 1:
+        return targets.unknown_target(reading, len(samples))
+    times = targets.follow_up(settings.time or reading.time, sheet.table, beside) if reading.time else None
+    comma = sheet.table.source.comma or reading.decimal_comma
+    target = targets.read_target(reading, labels, times, samples, settings.decimal, comma)
+    known = [label for labels in reading.label_sets or () for label in labels] or reading.classes or []
+    unmatched = np.flatnonzero(np.isnan(level_codes(labels.cells, known))) if known else ()
+    strange = {labels.cells[row] for row in unmatched if not is_unknown(labels.cells[row])}
+    if strange and len(np.unique(target.y[target.known])) == 1:
         raise InputError(
-            f"{labels.source} has the label {listing(sorted(strange))}; the model knows {listing(reading.classes)}. Use those."
+            f"{labels.source} has the label {listing(sorted(strange))}; the model knows {listing(known)}. Use those."
         )
-    return y
+    return target

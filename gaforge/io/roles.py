@@ -7,7 +7,7 @@ import numpy as np
 
 from gaforge.arrays import Array, take
 from gaforge.config.common import Data
-from gaforge.data import relations
+from gaforge.data import serial
 from gaforge.data.categories import encode_levels, level_codes
 from gaforge.data.dates import DateOrder, names_a_date
 from gaforge.data.names import positions, require
@@ -16,6 +16,7 @@ from gaforge.io import columns, ids
 from gaforge.io.raw import RawTable
 from gaforge.io.reading import Aside, Role
 from gaforge.matrices import Matrix, sketch
+from gaforge.targets import Target
 
 _ANNOTATING_ROLES = ("annotation", "date", "group")
 
@@ -124,7 +125,7 @@ class Roles:
             else:
                 self.set_aside(column, "date", "it holds dates")
 
-    def find_counters(self, y: Array, are_classes: bool, only_first: bool) -> None:
+    def find_counters(self, target: Target, only_first: bool) -> None:
         """Distinct whole numbers under a plain name may number the rows, or measure something, such as weeks."""
         table = self.table
         if len(table) < ids.MANY_VALUES:
@@ -136,11 +137,10 @@ class Roles:
             consecutive, in_order = ids.is_consecutive(values), ids.is_increasing(values)
             if not (consecutive or in_order or column == 0):
                 continue
-            ordered = y[np.argsort(values, kind="stable")]
-            related = relations.serial_evidence(ordered, are_classes) > relations.BEYOND_CHANCE
+            related = serial.serial_evidence(target.take(np.argsort(values, kind="stable"))) > serial.BEYOND_CHANCE
             if consecutive and (only_first or (in_order and not related)):
                 self.set_aside(column, "id", "it numbers the rows")
-            elif related and not only_first and _may_leak(ordered, are_classes, consecutive, in_order):
+            elif related and not only_first and target.may_leak_through(values, consecutive, in_order):
                 title = table.header[column]
                 raise InputError(
                     f"{table.name}: '{title}' numbers the rows, and the target follows it. If it is an id, which would "
@@ -167,30 +167,21 @@ class Roles:
             else:
                 self.set_aside(column, "annotation", "it holds text")
 
-    def find_stand_ins(self, y: Array, are_classes: bool) -> None:
+    def find_stand_ins(self, target: Target) -> None:
         table, is_open = self.table, set(self.open)
         numeric = [column for column in self.open if column not in self.wordy]
-        find = relations.class_copies if are_classes else relations.number_copies
         span = range(numeric[0], numeric[-1] + 1) if numeric else range(0)
-        found = [span[place] for place in find(take(table.values, span, 1), y)] if numeric else []
+        found = [span[place] for place in target.copies(take(table.values, span, 1))] if numeric else []
         found = [column for column in found if column in is_open - self.wordy]
         for column in sorted(is_open & self.wordy):
             if table.header[column] in self.levels:
                 codes = np.nan_to_num(level_codes(table.text(column), self.levels[table.header[column]]), nan=-1)
-                if relations.recodes(codes, y, finer=True) if are_classes else relations.bins(codes, y):
+                if target.is_recoded_by(codes):
                     found.append(column)
         # A lone predictor that gives the target exactly is a formula being checked, and hides nothing.
-        if are_classes or len(found) < len(self.features):
+        if target.is_discrete or len(found) < len(self.features):
             for column in found:
                 self.set_aside(column, "stand-in", "it recodes the target")
-
-
-def _may_leak(ordered_target: Array, are_classes: bool, consecutive: bool, in_order: bool) -> bool:
-    if not are_classes:
-        return consecutive and in_order
-    known = ordered_target[~np.isnan(ordered_target)]
-    in_blocks = np.count_nonzero(np.diff(known)) < len(np.unique(known))
-    return consecutive or bool(in_blocks)
 
 
 def _advice(title: str, word: str, omics: bool) -> str:

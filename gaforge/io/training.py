@@ -8,10 +8,10 @@ import numpy as np
 from gaforge.config import Config
 from gaforge.config.common import Data
 from gaforge.data.dataset import Dataset
-from gaforge.data.labels import TargetKind, find_classes, is_measurement
+from gaforge.data.labels import TargetKind
 from gaforge.data.names import TARGET_NAMES, default_target, positions, refuse_duplicates, require
 from gaforge.errors import InputError, listing
-from gaforge.io import ids, layouts, outcomes
+from gaforge.io import ids, layouts, outcomes, targets
 from gaforge.io.features import training_features, without_blank
 from gaforge.io.grouping import is_off, read_design
 from gaforge.io.layouts import Layout
@@ -23,6 +23,7 @@ from gaforge.io.readers import read_qiime2_metadata, read_table
 from gaforge.io.reading import Aside, Reading
 from gaforge.io.roles import Roles
 from gaforge.io.sheet import Orientation, Sheet, make_sheet, orientation_by_evidence, orientation_by_resemblance
+from gaforge.targets import Continuous
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +46,7 @@ class Files:
 
 def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, Reading]:
     omics = config.general.task == "signature"
-    return _read(Files.read(config.data, omics), config, kind, omics)
+    return _read(Files.read(config.data, omics), config, kind, omics, needs_target=True)
 
 
 def load_for_inspection(config: Config, task_is_stated: bool) -> tuple[Dataset, Reading]:
@@ -57,10 +58,11 @@ def load_for_inspection(config: Config, task_is_stated: bool) -> tuple[Dataset, 
             files.labels
             or files.layout.features_in_rows is not None
             or settings.kind
+            or settings.time
             or settings.taxonomic_rank
             or settings.taxonomy
         )
-        data, reading = _read(files, config, "any", omics if task_is_stated or is_evident else None)
+        data, reading = _read(files, config, "any", omics if task_is_stated or is_evident else None, needs_target=False)
         if len(data) < 2 and reading.features_in_rows and not task_is_stated:
             raise InputError(f"{files.layout.table.name} has one column beside its ids.")
         return data, reading
@@ -76,18 +78,22 @@ def load_for_inspection(config: Config, task_is_stated: bool) -> tuple[Dataset, 
 def _as_metadata(rows: list[list[str]]) -> tuple[Dataset, Reading]:
     (id_title, *samples), *columns = map(list, zip(*rows, strict=True))
     annotations = {title: cells for title, *cells in columns}
-    data = Dataset(np.empty((len(samples), 0)), [], samples, np.full(len(samples), np.nan), annotations=annotations)
+    data = Dataset(
+        np.empty((len(samples), 0)), [], samples, Continuous(np.full(len(samples), np.nan)), annotations=annotations
+    )
     return data, Reading(omics=False, format="QIIME 2 metadata", id=id_title)
 
 
-def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) -> tuple[Dataset, Reading]:
+def _read(
+    files: Files, config: Config, kind: TargetKind, omics: bool | None, needs_target: bool
+) -> tuple[Dataset, Reading]:
     """`omics` says whether the table is a signature's; None leaves that to the table."""
     settings, source = config.data, files.layout.table.source
     orientation = _orientation(files, settings, omics is not False)
     sheet = make_sheet(files.layout, orientation.features_in_rows, settings.ignore)
     _drop_ignored_samples(sheet, settings)
     roles = Roles(sheet.table, settings, config.cv.order_by)
-    _apply_settings(roles, sheet, config, files.labels is not None, kind == "any")
+    _apply_settings(roles, sheet, config, files.labels is not None, not needs_target)
     identity = _find_ids(roles, sheet, files.labels)
     samples = identity.of(sheet)
     if omics is None:
@@ -98,21 +104,11 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
         refuse_duplicates(samples, "sample ids", sheet.name)
 
     labels = _find_labels(roles, sheet, files.labels, samples)
-    classes = _classes(labels, kind, config)
-    y = (
-        labels.values(classes, samples, settings.decimal, source.comma or None)
-        if labels
-        else np.full(len(samples), np.nan)
-    )
     annotations = (labels.annotations if labels else {}) | outcomes.metadata_columns(
         settings.sample_annotations, samples, "sample"
     )
     _require_ignored(settings, sheet, annotations)
     annotations = {title: cells for title, cells in annotations.items() if positions([title], settings.ignore)[0] < 0}
-
-    roles.find_counters(y, bool(classes), only_first=omics)
-    roles.find_text(y, omics)
-    roles.find_stand_ins(y, bool(classes))
     reading = Reading(
         omics=omics,
         format=", ".join(filter(None, (files.layout.name, source.format))),
@@ -121,32 +117,31 @@ def _read(files: Files, config: Config, kind: TargetKind, omics: bool | None) ->
         missing_marks=sorted(source.missing_marks),
         features_in_rows=orientation.features_in_rows,
         id="" if identity.column is None or sheet.has_header_ids else sheet.table.header[identity.column],
-        target=labels.name if labels else "",
-        classes=classes,
         reasons={
             "orientation": orientation.reason,
             "id": identity.reason,
             "target": _why_target(labels, files, settings),
         },
     )
+    times = None
+    if labels:
+        times = _find_times(roles, labels, annotations)
+        targets.settle_outcome(reading, labels, times, kind, config)
+    target = targets.read_target(reading, labels, times, samples, settings.decimal, source.comma or None)
+    annotations = {title: cells for title, cells in annotations.items() if title != reading.time}
+    annotations = targets.set_aside_endpoints(reading, roles, annotations, config)
+
+    roles.find_counters(target, only_first=omics)
+    roles.find_text(target.numbers, omics)
+    roles.find_stand_ins(target)
     if omics:
         sheet.lineages = read_taxonomy(settings.taxonomy, roles.names) if settings.taxonomy else sheet.lineages
-        read_profiles(reading, sheet, roles, y, config)
-    design = read_design(reading, roles, annotations, samples, y, config)
+        read_profiles(reading, sheet, roles, target, config)
+    design = read_design(reading, roles, annotations, samples, target, config)
     _record_roles(reading, roles, sheet)
 
     features = training_features(sheet, reading, roles.matrix_features or roles.features, roles.names)
-    data = Dataset(
-        features.X,
-        features.names,
-        samples,
-        y,
-        classes,
-        reading.target,
-        features.levels,
-        design=design,
-        totals=features.totals,
-    )
+    data = Dataset(features.X, features.names, samples, target, features.levels, design=design, totals=features.totals)
     data = without_blank(data, features.blank, sheet.name)
     feature_annotations = outcomes.metadata_columns(
         settings.feature_annotations, [reading.origins.get(name, name) for name in features.names], "feature"
@@ -208,6 +203,8 @@ def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: 
         roles.target = _target_column(roles, sheet, target_is_optional)
         if roles.target is not None:
             roles.taken[roles.target] = None
+    if settings.time and not is_off(settings.time):
+        roles.set_aside_named([settings.time], "time", "--time names it")
     if config.cv.group_by and not is_off(config.cv.group_by):
         roles.set_aside_named([config.cv.group_by], "group", "--group-by names it")
     if config.cv.order_by and not is_off(config.cv.order_by) and positions([config.cv.order_by], settings.use)[0] < 0:
@@ -270,12 +267,13 @@ def _find_labels(roles: Roles, sheet: Sheet, file: Metadata | None, samples: lis
     return outcomes.labels_in_file(columns, name, file.name)
 
 
-def _classes(labels: Labels | None, kind: TargetKind, config: Config) -> list[str] | None:
-    if labels is None or kind == "continuous" or (kind == "any" and is_measurement(labels.cells)):
+def _find_times(roles: Roles, labels: Labels, annotations: dict[str, list[str]]) -> Labels | None:
+    name = roles.settings.time
+    if not name or is_off(name):
         return None
-    if kind == "any" and config.general.task == "resc":
-        kind = "rare_class"
-    return find_classes(labels.cells, kind, config.data, labels.source)
+    if positions([name], [labels.name])[0] >= 0:
+        raise InputError(f"--time: '{name}' is the target too. --target names the column that tells who had the event.")
+    return targets.follow_up(name, roles.table, annotations)
 
 
 def _why_target(labels: Labels | None, files: Files, settings: Data) -> str:

@@ -8,6 +8,7 @@ from gaforge.config.tabular import Partition
 from gaforge.evolution.selection import highest
 from gaforge.parallel import map_slices
 from gaforge.partition.cells import Partitions, Rows
+from gaforge.stats.agreement import counted_auc
 from gaforge.stats.design import Design, periods
 from gaforge.stats.splits import stratified_folds
 
@@ -43,10 +44,7 @@ def quality(counts: Array, probabilities: Array, prior: Array, name: str) -> Arr
 
 
 def _auc(scores: Array, positives: Array, negatives: Array) -> float:
-    level = np.unique(scores.round(12), return_inverse=True)[1]
-    positives, negatives = np.bincount(level, positives), np.bincount(level, negatives)
-    pairs = positives.sum() * negatives.sum()
-    return float(positives @ (negatives.cumsum() - negatives / 2) / pairs) if pairs else 0.5
+    return float(np.nan_to_num(counted_auc(scores.round(12), positives, negatives), nan=0.5))
 
 
 class Fitness:

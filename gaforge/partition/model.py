@@ -10,9 +10,9 @@ from gaforge.config.tabular import Distance
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.partition.cells import DISTANCES, Rows
-from gaforge.protocol import Model
-from gaforge.stats.metrics import Prediction, from_probabilities
+from gaforge.runs.model import Model
 from gaforge.stored import expect
+from gaforge.targets import Prediction
 
 
 class Prototypes(Model):
@@ -44,6 +44,6 @@ class Prototypes(Model):
 
     def predict(self, data: Dataset) -> Prediction:
         cells = self.cells(Rows(self.encoder.transform(data)))[0]
-        prediction = from_probabilities(np.array(self.probabilities)[cells])
+        prediction = Prediction.of_probabilities(np.array(self.probabilities)[cells])
         prediction.extra = {"cell": cells + 1}
         return prediction

@@ -13,10 +13,11 @@ from numpy.random import Generator
 from gaforge.arrays import Array
 from gaforge.jit import helper, summing_kernel
 from gaforge.partition.cells import EUCLIDEAN, MANHATTAN
+from gaforge.stats.adam import Adam, adam_step
 
 BATCH = 128
 STEPS = 300
-RATE = 0.06
+ADAM = Adam(rate=0.06, square_renewal=0.02, least_divisor=1e-6)
 MISLABELLED = 0.02
 """A row keeps this share however it lies, so that hopeless rows stop pulling."""
 
@@ -140,9 +141,10 @@ def gradient(columns: Array, y: Array, labels: Array, parameters: Array, distanc
 
 
 @summing_kernel
-def _descend(X: Array, y: Array, batches: Array, labels: Array, recipe: Recipe, state: tuple[Array, ...]) -> None:
-    """Adam, with a step that falls to zero."""
-    parameters, mean, square = state
+def _descend(
+    X: Array, y: Array, batches: Array, labels: Array, recipe: Recipe, state: tuple[Array, Array, Array]
+) -> None:
+    parameters = state[0]
     (steps, size), width = batches.shape, X.shape[1]
     first_weight = len(labels) * width
     columns, batch_y = np.empty((width, size), np.float32), np.empty(size, np.int64)
@@ -156,8 +158,4 @@ def _descend(X: Array, y: Array, batches: Array, labels: Array, recipe: Recipe, 
             slope[place] = (
                 slope[place] + recipe.weight_decay * parameters[place] if recipe.weight_decay < np.inf else 0.0
             )
-        rate = RATE * (1 - (step - 1) / steps) * math.sqrt(1 - 0.98**step) / (1 - 0.9**step)
-        for place in range(len(parameters)):
-            mean[place] += 0.1 * (slope[place] - mean[place])
-            square[place] += 0.02 * (slope[place] ** 2 - square[place])
-            parameters[place] -= rate * mean[place] / (math.sqrt(square[place]) + 1e-6)
+        adam_step(ADAM, step, steps, slope, state)

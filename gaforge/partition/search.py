@@ -15,7 +15,7 @@ from gaforge.partition.fitness import Fitness
 from gaforge.partition.operators import Breeder
 from gaforge.partition.refinement import Recipe, Refiner
 from gaforge.stats.design import Design
-from gaforge.stats.metrics import midranks
+from gaforge.stats.ranks import midranks
 
 
 class Workshop:

@@ -8,27 +8,35 @@ import numpy as np
 from gaforge.arrays import Array, Columns
 from gaforge.config import Config
 from gaforge.data.categories import level_codes
-from gaforge.data.dataset import Dataset, spelled
+from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.data.labels import TargetKind
 from gaforge.errors import InputError, listing, suggestion
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
 from gaforge.partition.cells import DISTANCES
+from gaforge.partition.findings import BestPartition, PartitionFindings
 from gaforge.partition.fitness import cell_probabilities, quality
 from gaforge.partition.model import Prototypes
 from gaforge.partition.plots import plot_data
 from gaforge.partition.search import PartitionSearch, Workshop
 from gaforge.partition.tuning import tune
-from gaforge.protocol import Description, Fitted, Folds, Model
+from gaforge.protocol import Description, Fitted, Folds
+from gaforge.runs.model import Model
+from gaforge.targets.base import spelled
 
 log = logging.getLogger(__name__)
 
 MAX_COORDINATES = 50_000_000
+FINDINGS = PartitionFindings
 
 
 def target_kind(config: Config) -> TargetKind:
     return "classes"
+
+
+def leading_metrics(config: Config) -> tuple[str, ...]:
+    return ()
 
 
 def load_model(plain: Any) -> Model:
@@ -100,7 +108,7 @@ class FittedPartition(Fitted):
             "k": population.k,
             "train_accuracy": quality(self.counts, shares, self.fitness.prior, "accuracy"),
         }
-        best = {"fit": population.fit[0], "k": len(model.centroids), "distance": model.distance}
+        best = BestPartition(population.fit[0], len(model.centroids), model.distance)
         weights = np.array(model.weights) / max(model.weights)
         order = np.argsort(-weights, kind="stable")
         tables = {
@@ -110,7 +118,8 @@ class FittedPartition(Fitted):
         return Description(
             results,
             self.evolved.history,
-            {"evaluations": self.evolved.evaluations, "best": best},
+            PartitionFindings(best=best),
+            self.evolved.evaluations,
             tables,
             plots=plot_data(model, self.X, self.train.codes),
         )

@@ -10,7 +10,7 @@ from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
-from gaforge.io.frames import read_frame
+from gaforge.io.frames import class_target, read_frame
 from gaforge.resc import task
 from gaforge.resc.pairs import Pairs, refuse_oversize_export
 
@@ -47,11 +47,11 @@ def resc(X: Any, y: Any, *, seed: int = 0, **settings: Any) -> dict[str, Resampl
     """
     keys = {"general.task": "resc", "general.seed": seed} | {f"resc.{name}": value for name, value in settings.items()}
     config = make_config(keys)
-    return run_resampling(read_frame(X, y, True, None, config)[0], config)
+    return run_resampling(read_frame(X, class_target(y), None, config)[0], config)
 
 
 def run_resampling(train: Dataset, config: Config) -> dict[str, Resampling]:
-    config.resc.classifier = False
+    config.resc = config.resc.model_copy(update={"classifier": False})
     if len(train.classes or ()) != 2:
         raise InputError(f"Re-SC needs two classes, and y has {len(train.classes or ())}.")
     fitted = task.fit(train, config, Context.of(config))

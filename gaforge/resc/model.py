@@ -7,11 +7,11 @@ from pydantic import Field, model_validator
 
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
-from gaforge.protocol import Model
 from gaforge.resc.network import Network
+from gaforge.runs.model import Model
 from gaforge.stats.logistic import sigmoid
-from gaforge.stats.metrics import Prediction
 from gaforge.stored import expect
+from gaforge.targets.prediction import Prediction
 
 
 class RareClassifier(Model):

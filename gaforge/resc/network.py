@@ -7,11 +7,12 @@ from numpy.random import Generator
 from pydantic import model_validator
 
 from gaforge.arrays import Array
+from gaforge.stats.adam import Adam, adam_step
 from gaforge.stats.logistic import sigmoid
 from gaforge.stored import Stored, expect
 
 BATCH = 128
-LEARNING_RATE = 0.01
+ADAM = Adam(rate=0.01, square_renewal=0.01, least_square=1e-16)
 DECAY = 3e-4
 MAX_UNITS = 256
 
@@ -70,9 +71,6 @@ def train(X: Array, rows: Array, rare: Array, rng: Generator) -> Network:
         back = (hidden > 0) * error[:, None] * output
         d_weights[:], d_biases[:] = batch.T @ back + DECAY * weights, back.sum(axis=0)
         d_output[:], d_offset[:] = error @ hidden + DECAY * output, error.sum()
-        mean += 0.1 * (gradient - mean)
-        square += 0.01 * (gradient * gradient + 1e-16 - square)
-        rate = LEARNING_RATE * (1 - (step - 1) / steps) * (1 - 0.99**step) ** 0.5 / (1 - 0.9**step)
-        parameters -= rate * mean / np.sqrt(square)
+        adam_step(ADAM, step, steps, gradient, (parameters, mean, square))
     folded = weights.astype(float).reshape(rows.shape[1], -1, units).sum(axis=0)
     return Network(weights=folded.tolist(), biases=biases.tolist(), output=output.tolist(), offset=float(offset[0]))

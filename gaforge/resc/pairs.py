@@ -7,9 +7,10 @@ import numpy as np
 from numpy.random import Generator
 
 from gaforge.arrays import Array
-from gaforge.data.dataset import Dataset, spelled
+from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
 from gaforge.io.writing import csv_lines
+from gaforge.targets.base import spelled
 
 MAX_EXPORT_CELLS = 200_000_000
 
@@ -67,7 +68,7 @@ def export(pairs: Pairs, data: Dataset) -> Iterator[str]:
         "source_row_1",
         "source_row_2",
         *(f"{name}_{half}" for half in (1, 2) for name in columns),
-        data.target or "target",
+        data.target.name or "target",
     ]
     yield csv_lines({title: [] for title in titles})[0] + "\n"
     for start in range(0, len(pairs), 10_000):

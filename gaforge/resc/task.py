@@ -14,13 +14,15 @@ from gaforge.errors import InputError, NoModel
 from gaforge.evolution.context import Context
 from gaforge.io.writing import from_records
 from gaforge.parallel import map_threads
-from gaforge.protocol import Description, Fitted, Folds, Model
+from gaforge.protocol import Description, Fitted, Folds
 from gaforge.resc.classifiers import BASELINES, Trainer
 from gaforge.resc.complexity import complexity
+from gaforge.resc.findings import BestSet, ResamplingFindings
 from gaforge.resc.model import RareClassifier
 from gaforge.resc.overlap import Overlap, balanced_size
 from gaforge.resc.pairs import Pairs, export, refuse_oversize_export
 from gaforge.resc.search import VARIANTS, Choice, choose_sets
+from gaforge.runs.model import Model
 from gaforge.stats.metrics import mean_metrics
 
 log = logging.getLogger(__name__)
@@ -29,10 +31,15 @@ MAX_ROWS = 300_000
 MAX_MINORITY = 10_000
 BALANCED_FROM = 0.8
 COMPARED = ("auc", "average_precision", "balanced_accuracy", "f1", "brier")
+FINDINGS = ResamplingFindings
 
 
 def target_kind(config: Config) -> TargetKind:
     return "rare_class"
+
+
+def leading_metrics(config: Config) -> tuple[str, ...]:
+    return ()
 
 
 def load_model(plain: Any) -> Model:
@@ -135,21 +142,21 @@ class FittedResampling(Fitted):
         ]
         results = from_records({"rank": rank} | record for rank, record in enumerate(records, 1))
         leader = next(iter(self.choices))
-        best = {name: records[0][name] for name in ("fit", "method", "overlap")} | {"k": self.overlap.size}
-        best |= {"features": self.train.features, "train": None, "test": None, "pairs": len(self.pairs(leader))}
-        if self.models:
-            best |= self.models["best"].model_dump(include={"threshold", "rare_class"}) | {"model": self.settings.model}
-        summary = {
-            "evaluations": sum(choice.evaluations for choice in self.choices.values()),
-            "best": best,
-            "comparison": compared,
-            "baselines": {name: compared[name] for name in BASELINES if name in compared},
-        }
+        overlap = self.choices[leader].overlap
+        best = BestSet(
+            1 - overlap, self.overlap.size, leader, overlap, len(self.pairs(leader)), rare_class=self.rare_class
+        )
+        if isinstance(model := self.models.get("best"), RareClassifier):
+            best.model = self.settings.model
+            best.threshold = model.threshold
+        findings = ResamplingFindings(best=best, comparison=compared)
+        evaluations = sum(choice.evaluations for choice in self.choices.values())
+        baselines = {name: compared[name] for name in BASELINES if name in compared}
         history = [
             {"method": method} | row for method in self.settings.variants for row in self.choices[method].history
         ]
         streams = {"resampled.csv": export(self.pairs(leader), self.train)} if self.settings.export else {}
-        return Description(results, history, summary, streams=streams)
+        return Description(results, history, findings, evaluations, streams=streams, baselines=baselines)
 
     def _on_set(self, method: str) -> Model:
         return self.trainer.on_pairs(self.pairs(method), method)

@@ -9,7 +9,7 @@ from gaforge.arrays import Array
 from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
 from gaforge.evolution.context import Context
-from gaforge.io.frames import read_frame
+from gaforge.io.frames import class_target, number_target, read_frame
 from gaforge.select import task
 from gaforge.select.estimators import CLASSIFIERS
 
@@ -52,12 +52,14 @@ def select(X: Any, y: Any, *, model: Any = "linear", groups: Any = None, seed: i
         from sklearn.base import is_classifier
 
         classify = is_classifier(estimator)
-    return run_selection(read_frame(X, y, classify, groups, config)[0], config, estimator)
+    return run_selection(
+        read_frame(X, class_target(y) if classify else number_target(y), groups, config)[0], config, estimator
+    )
 
 
 def run_selection(train: Dataset, config: Config, estimator: Any) -> Selection:
     places = {str(place): name for place, name in enumerate(train.features) if str(place) not in train.features}
-    config.select.keep = [places.get(name, name) for name in config.select.keep]
+    config.select = config.select.model_copy(update={"keep": [places.get(name, name) for name in config.select.keep]})
     task.check(train, None, config)
     fitted = task.fit(train, config, Context.of(config), estimator)
     figures = {

@@ -11,25 +11,24 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
+from gaforge.runs.model import Model
 from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded
 from gaforge.select.linear import LinearScorer, least_squares
-from gaforge.select.model import LinearModel, Refitted, model_of
+from gaforge.select.model import LinearModel, model_of
 from gaforge.stats.design import Folding
-from gaforge.stats.splits import consecutive_folds
+from gaforge.targets.rules import Line
 
 
 class Fitness:
     def __init__(self, train: Dataset, config: Config, context: Context, estimator: Any) -> None:
         self.settings = settings = config.select
-        self.classes = len(train.classes) if train.classes else None
+        self.target = train.target
         self.encoder = Encoder.learn(train, drop_commonest=True)
         self.owners = self.encoder.owners
-        self.X, self.y = self.encoder.transform(train), train.codes if train.classes else train.y
+        self.X, self.y = self.encoder.transform(train), train.target.for_sklearn()
         folding = _folds(train, config, context)
         spread = np.array([self.y[split.held_out].var() for split in folding.splits()])
-        # Accuracy cannot tell subsets apart when one class is rare.
-        usual = "r2" if not train.classes else "roc_auc" if self.classes == 2 and spread.all() else "accuracy"
-        self.scoring = settings.scoring or usual
+        self.scoring = settings.scoring or train.target.usual_scorer(folding)
         # A fold whose target hardly varies has a wild R², which would decide the mean.
         pooled = self.scoring == "r2" and settings.shuffle and bool(spread.min() < self.y.var() / 4)
         workers = settings.n_workers if settings.n_workers and not context.nested else context.threads
@@ -64,31 +63,23 @@ class Fitness:
             found |= {criterion: self.scorer.criterion(columns, criterion) for criterion in ("aic", "bic")}
         return found
 
-    def refit(self, mask: Array) -> Refitted:
+    def refit(self, mask: Array) -> Model:
         X, encoder = self.X[:, mask[self.owners]], self.encoder.only(mask)
         if isinstance(self.scorer, LinearScorer):
             coefficients, intercept = least_squares(X, self.y, self.scorer.alpha)
             return LinearModel(
-                encoder=encoder, classes=None, coefficients=[coefficients.tolist()], intercepts=[intercept]
+                encoder=encoder, rule=Line(), coefficients=[coefficients.tolist()], intercepts=[intercept]
             )
         with warnings.catch_warnings(action="ignore"):
-            return model_of(seeded(self.scorer.estimator, 0).fit(X, self.y), encoder, self.classes)
+            return model_of(seeded(self.scorer.estimator, 0).fit(X, self.y), encoder, self.target)
 
     def _penalty(self, masks: Array) -> Array:
         return self.settings.penalty * masks.mean(axis=1)
 
 
 def _folds(train: Dataset, config: Config, context: Context) -> Folding:
-    count, strata, design = config.select.folds, train.strata, train.design
-    if train.classes and len(train.classes) == 2:
-        count = min(count, max(2, design.most_folds(strata)))
+    target, design = train.target, train.design
+    count = min(config.select.folds, max(2, target.most_inner_folds(design)))
     if design.groups is not None or design.times is not None or config.select.shuffle:
-        return design.inner_folds(strata, count, context.rng("fitness folds"))
-    if not train.classes:
-        return Folding(consecutive_folds(len(train), count))
-    from sklearn.model_selection import StratifiedKFold
-
-    folds = np.empty(len(train), np.int64)
-    for fold, (_, rows) in enumerate(StratifiedKFold(min(count, np.bincount(strata).max())).split(strata, strata)):
-        folds[rows] = fold
-    return Folding(folds)
+        return design.inner_folds(target.strata, count, context.rng("fitness folds"))
+    return target.unshuffled_folds(count)

@@ -9,14 +9,42 @@ from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.errors import InputError
-from gaforge.protocol import Model
-from gaforge.stats.metrics import Prediction, from_estimator, from_probabilities, softmax
+from gaforge.runs.model import Model, ScoringModel
 from gaforge.stored import expect
+from gaforge.targets import Prediction, Target
 
 
-class Refitted(Model):
+class LinearModel(ScoringModel):
+    """A row of coefficients for each score: one for a regression, and one for each class of a classifier."""
+
+    kind: Literal["linear"] = "linear"
+    encoder: Encoder
+    coefficients: list[list[float]]
+    intercepts: list[float]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        expect(len(self.coefficients) == len(self.intercepts) == self.rule.n_scores, "rows do not match the classes")
+        expect(
+            all(len(row) == self.encoder.width for row in self.coefficients), "coefficients do not match the columns"
+        )
+        return self
+
+    def used_features(self) -> list[str]:
+        return self.encoder.features
+
+    def scores(self, data: Dataset) -> Array:
+        return (self.encoder.transform(data) @ np.array(self.coefficients).T + self.intercepts).T
+
+
+class UnsavedModel(Model):
+    """An estimator that is not plain data. It predicts only in the process that fitted it."""
+
+    kind: Literal["unsaved"] = "unsaved"
     encoder: Encoder
     classes: int | None
+    estimator: str
+    _fitted: Any = PrivateAttr(None)
 
     def used_features(self) -> list[str]:
         return self.encoder.features
@@ -24,41 +52,13 @@ class Refitted(Model):
     def n_classes(self) -> int | None:
         return self.classes
 
-
-class LinearModel(Refitted):
-    """A regression has one row of coefficients; a classifier has a row of logits per class."""
-
-    kind: Literal["linear"] = "linear"
-    coefficients: list[list[float]]
-    intercepts: list[float]
-
-    @model_validator(mode="after")
-    def _consistent(self) -> Self:
-        expect(len(self.coefficients) == len(self.intercepts) == (self.classes or 1), "rows do not match the classes")
-        expect(
-            all(len(row) == self.encoder.width for row in self.coefficients), "coefficients do not match the columns"
-        )
-        return self
-
-    def predict(self, data: Dataset) -> Prediction:
-        outputs = self.encoder.transform(data) @ np.array(self.coefficients).T + self.intercepts
-        return from_probabilities(softmax(outputs)) if self.classes else Prediction(outputs[:, 0], outputs[:, 0])
-
-
-class UnsavedModel(Refitted):
-    """An estimator that is not plain data. It predicts only in the process that fitted it."""
-
-    kind: Literal["unsaved"] = "unsaved"
-    estimator: str
-    _fitted: Any = PrivateAttr(None)
-
     def predict(self, data: Dataset) -> Prediction:
         if self._fitted is None:
             raise InputError(f"A {self.estimator} cannot be saved as plain data. Fit one on the run's reduced.csv.")
-        return from_estimator(self._fitted, self.encoder.transform(data), self.classes)
+        return data.target.from_estimator(self._fitted, self.encoder.transform(data))
 
 
-def model_of(fitted: Any, encoder: Encoder, classes: int | None) -> Refitted:
+def model_of(fitted: Any, encoder: Encoder, target: Target) -> Model:
     from sklearn.pipeline import Pipeline
     from sklearn.preprocessing import StandardScaler
 
@@ -66,7 +66,7 @@ def model_of(fitted: Any, encoder: Encoder, classes: int | None) -> Refitted:
     *scalers, last = steps
     linear = ("LinearRegression", "Ridge", "Lasso", "ElasticNet", "LogisticRegression", "LinearDiscriminantAnalysis")
     if type(last).__name__ not in linear or not all(isinstance(step, StandardScaler) for step in scalers):
-        model = UnsavedModel(encoder=encoder, classes=classes, estimator=type(last).__name__)
+        model = UnsavedModel(encoder=encoder, classes=target.estimator_rule().n_classes, estimator=type(last).__name__)
         model._fitted = fitted
         return model
     coefficients: Array = np.atleast_2d(last.coef_)
@@ -74,11 +74,10 @@ def model_of(fitted: Any, encoder: Encoder, classes: int | None) -> Refitted:
     for scaler in reversed(scalers):
         coefficients = coefficients / (scaler.scale_ if scaler.with_std else 1)
         intercepts = intercepts - (coefficients @ scaler.mean_ if scaler.with_mean else 0)
-    if classes:  # a class that the training rows lacked is never predicted, and of two the first is the reference
-        rows, offsets = np.zeros((classes, encoder.width)), np.full(classes, -1e30)
-        offsets[last.classes_[0]] = 0.0
-        rows[last.classes_[-len(intercepts) :]], offsets[last.classes_[-len(intercepts) :]] = coefficients, intercepts
-        coefficients, intercepts = rows, offsets
+    coefficients, intercepts = target.linear_rows(last, coefficients, intercepts)
     return LinearModel(
-        encoder=encoder, classes=classes, coefficients=coefficients.tolist(), intercepts=intercepts.tolist()
+        encoder=encoder,
+        rule=target.estimator_rule(),
+        coefficients=coefficients.tolist(),
+        intercepts=intercepts.tolist(),
     )

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from gaforge.arrays import Array
 from gaforge.config.tabular import Select
 from gaforge.evolution.selection import highest, lead_weights, roulette, tournament
-from gaforge.stats.metrics import midranks
+from gaforge.stats.ranks import midranks
 
 _LARGEST_START = 100
 

@@ -8,27 +8,35 @@ from pydantic import Field, TypeAdapter
 
 from gaforge.arrays import Columns
 from gaforge.config import Config
-from gaforge.data.dataset import Dataset, spelled
+from gaforge.data.dataset import Dataset
 from gaforge.data.labels import TargetKind
 from gaforge.data.names import quoted, require
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
 from gaforge.io.writing import stacked
-from gaforge.protocol import Description, Fitted, Folds, Model
+from gaforge.protocol import Description, Fitted, Folds
+from gaforge.runs.model import Model
 from gaforge.select.estimators import CLASSIFIERS
+from gaforge.select.findings import BestSubset, Inclusion, SelectionFindings
 from gaforge.select.fitness import Fitness
 from gaforge.select.model import LinearModel, UnsavedModel
 from gaforge.select.operators import Bounds
 from gaforge.select.search import SubsetSearch
+from gaforge.targets.base import spelled
 
 log = logging.getLogger(__name__)
 
 MAX_POPULATION_CELLS = 50_000_000
+FINDINGS = SelectionFindings
 
 
 def target_kind(config: Config) -> TargetKind:
     return "classes" if config.select.model in CLASSIFIERS else "continuous"
+
+
+def leading_metrics(config: Config) -> tuple[str, ...]:
+    return ()
 
 
 def load_model(plain: Any) -> Model:
@@ -42,7 +50,8 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
             f"Too few rows: {settings.folds} folds need {2 * settings.folds} with a known target, and there are "
             f"{len(train)}. Lower select.folds."
         )
-    train.refuse_constant_target()
+    if not train.target.varies:
+        train.target.refuse_unlearnable()
     if settings.min_features > count:
         raise InputError(f"select.min_features is {settings.min_features}, but there are {count} features. Lower it.")
     if 0 < settings.max_features < len(set(require(settings.keep, train.features, "select.keep", "the table"))):
@@ -86,8 +95,8 @@ class FittedSelection(Fitted):
         frequency = self.masks.mean(axis=0)
         order = np.argsort(-frequency, kind="stable")
         features = {"feature": names[order], "frequency": frequency[order], "in_best": self.masks[0, order].astype(int)}
-        best = dict.fromkeys(("r2", "r2_penalized", "aic", "bic")) | {"scoring": self.scoring}
-        best |= {name: results[name][0] for name in ("fit", "k", *self.figures)}
+        criteria = {name: values[0] for name, values in self.figures.items()}
+        best = BestSubset(self.fit[0], int(self.masks[0].sum()), self.scoring, **criteria)
         tables = {"features.csv": features}
         if isinstance(model, UnsavedModel):
             log.warning(
@@ -96,19 +105,13 @@ class FittedSelection(Fitted):
             tables["reduced.csv"] = stacked(
                 [_reduced(part, model.used_features()) for part in (self.train, test) if part]
             )
-        elif isinstance(model, LinearModel) and not model.classes:
+        elif isinstance(model, LinearModel) and len(model.coefficients) == 1:
             terms = zip(model.coefficients[0], model.encoder.names, strict=True)
             formula = "".join(f" {'-' if weight < 0 else '+'} {abs(weight)!r}*{quoted(name)}" for weight, name in terms)
-            best["formula"] = f"score = {model.intercepts[0]!r}{formula}"
-        summary = {
-            "evaluations": self.evaluations,
-            "best": best,
-            "inclusion": {
-                "subsets": count,
-                "features": {names[place]: frequency[place] for place in order if frequency[place]},
-            },
-        }
-        return Description(results, self.history, summary, tables)
+            best.formula = f"score = {model.intercepts[0]!r}{formula}"
+        inclusion = Inclusion(count, {names[place]: frequency[place] for place in order if frequency[place]})
+        findings = SelectionFindings(best=best, inclusion=inclusion)
+        return Description(results, self.history, findings, self.evaluations, tables)
 
 
 def _bounds(train: Dataset, config: Config, fitness: Fitness) -> Bounds:
@@ -126,4 +129,4 @@ def _reduced(data: Dataset, features: list[str]) -> Columns:
     columns: Columns = {"sample": data.samples}
     for name, place in zip(features, require(features, data.features, "", ""), strict=True):
         columns[name] = spelled(data.X[:, place], data.levels.get(name))
-    return columns | {data.target or "target": spelled(data.y, data.classes)}
+    return columns | {data.target.name or "target": data.target.spelled(data.y)}

@@ -4,15 +4,17 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
+from gaforge.targets import Continuous, of_classes
 
 # Name -> features, samples, and the noise's standard deviation.
 SCENARIOS = {"easy": (20, 300, 0.5), "medium": (30, 400, 1.5), "hard": (40, 600, 3.0)}
 _COEFFICIENTS = (3.0, -2.5, 2.0, -1.5, 1.0)
 
 
-def _dataset(X: Array, y: Array, classes: list[str] | None, target: str) -> Dataset:
+def _dataset(X: Array, y: Array, classes: list[str] | None, name: str) -> Dataset:
     names = [f"x{number}" for number in range(1, X.shape[1] + 1)]
-    return Dataset(X, names, [str(row) for row in range(len(X))], y.astype(float), classes, target)
+    target = of_classes(y, classes, name) if classes else Continuous(y, name)
+    return Dataset(X, names, [str(row) for row in range(len(X))], target)
 
 
 def regression(

@@ -24,3 +24,8 @@ def logistic_fit(X: Array, y: Array, ridge: float) -> tuple[Array, float]:
         if np.abs(step).max() < 1e-9:
             break
     return weights[:-1] / spread, float(weights[-1] - weights[:-1] / spread @ centre)
+
+
+def softmax(logits: Array, axis: int = -1) -> Array:
+    weights = np.exp(logits - logits.max(axis=axis, keepdims=True))
+    return weights / weights.sum(axis=axis, keepdims=True)

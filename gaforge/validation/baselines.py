@@ -1,17 +1,8 @@
 """What standard models reach on the same folds."""
 
-import warnings
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
-from sklearn.linear_model import LassoCV, LogisticRegression, Ridge
-from sklearn.metrics import log_loss, make_scorer
-from sklearn.model_selection import GridSearchCV
-from sklearn.multiclass import OneVsRestClassifier
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 from gaforge.arrays import Array
 from gaforge.config import Config
@@ -22,38 +13,32 @@ from gaforge.data.encoding import Encoder
 from gaforge.data.names import positions
 from gaforge.io.ids import is_subject
 from gaforge.matrices import dense_columns, dense_width, is_sparse
-from gaforge.stats.metrics import Prediction, from_estimator
+from gaforge.targets import Prediction
 from gaforge.validation.folds import ALONE
 
-TREES = 500
 _MOST_ALONE = 50
 
 
 def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed: int) -> dict[str, Prediction]:
-    n_classes, y = (len(train.classes), train.codes) if train.classes else (None, train.y)
-
-    def predict(estimator: Any, X: Array, unseen: Array) -> Prediction:
-        with warnings.catch_warnings(action="ignore"):
-            return from_estimator(estimator.fit(X, y), unseen, n_classes)
-
+    target = train.target
     omics = config.general.task == "signature"
     if is_sparse(train.X):
         train, held_out = _commonest_features(train, held_out)
     encoder = Encoder.learn(train)
     X, unseen = encoder.transform(train), encoder.transform(held_out)
-    forest = (RandomForestClassifier if n_classes else RandomForestRegressor)(TREES, random_state=seed)
-    found = {"random_forest": predict(forest, X, unseen)}
+    forest = target.forest(X, unseen, seed)
+    found = {} if forest is None else {"random_forest": forest}
     if omics and X.min() >= 0 < X.max():
         floor = X[X > 0].min()
         X, unseen = np.log(np.maximum(X, 0) + floor), np.log(np.maximum(unseen, 0) + floor)
-    found["lasso"] = predict(make_pipeline(StandardScaler(), _lasso(train, seed)), X, unseen)
+    found["lasso"] = target.lasso(*_standardised(X, unseen), train.design, seed)
     if omics and (tables := _annotation_tables(train, held_out, config.cv.group_by)):
         encoder = Encoder.learn(tables[0], "standard")
         parts = {"annotations": encoder}
         for place, name in enumerate(encoder.features[:_MOST_ALONE]):
             parts[ALONE + name] = encoder.only(np.arange(len(encoder.features)) == place)
         for name, part in parts.items():
-            found[name] = predict(LogisticRegression() if n_classes else Ridge(), *map(part.transform, tables))
+            found[name] = target.ridge(*map(part.transform, tables))
     return found
 
 
@@ -64,19 +49,10 @@ def _commonest_features(train: Dataset, held_out: Dataset) -> list[Dataset]:
     return [replace(data, X=dense_columns(data.X, columns), features=names) for data in (train, held_out)]
 
 
-def _lasso(train: Dataset, seed: int) -> Any:
-    """With its penalty tuned on the training samples."""
-    count = min(5, train.design.most_folds(train.strata))
-    splits = train.design.inner_folds(train.strata, max(count, 2), np.random.default_rng(seed)).splits()
-    if not train.classes:
-        return LassoCV(cv=splits)
-    model = OneVsRestClassifier(LogisticRegression(l1_ratio=1, solver="liblinear", random_state=seed))
-    if count < 2:
-        return model
-    scoring = make_scorer(
-        log_loss, greater_is_better=False, response_method="predict_proba", labels=np.unique(train.codes)
-    )
-    return GridSearchCV(model, {"estimator__C": np.logspace(-1.5, 0.5, 7)}, scoring=scoring, cv=splits)
+def _standardised(X: Array, unseen: Array) -> tuple[Array, Array]:
+    centre = X.mean(axis=0)
+    spread = np.where(np.ptp(X, axis=0) > 0, X.std(axis=0), 1.0)
+    return (X - centre) / spread, (unseen - centre) / spread
 
 
 def _annotation_tables(train: Dataset, held_out: Dataset, group_by: str) -> list[Dataset]:
@@ -102,5 +78,5 @@ def _annotation_tables(train: Dataset, held_out: Dataset, group_by: str) -> list
             else:
                 codes, levels[name] = encode_levels(data.annotations[name])
                 columns.append(codes)
-        tables.append(Dataset(np.column_stack(columns), names, data.samples, data.y, levels=levels))
+        tables.append(Dataset(np.column_stack(columns), names, data.samples, data.target, levels=levels))
     return tables

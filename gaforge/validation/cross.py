@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,11 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.io.writing import from_records
 from gaforge.protocol import Folds
-from gaforge.stats.metrics import Metrics, Prediction, mean_metrics, midranks
+from gaforge.runs.summary import PermutationTest, Stability, Summary
+from gaforge.stats.metrics import METRICS, Intervals, Metrics, mean_metrics
+from gaforge.stats.ranks import midranks
+from gaforge.targets import Prediction
+from gaforge.targets.breakdown import Breakdown
 from gaforge.validation import intervals
 from gaforge.validation.folds import ALONE, Fold, Result
 
@@ -23,63 +26,68 @@ class Validation:
         self.data, self.all = data, list(zip(folds, results, strict=True))
         self.folds = [fold for fold in folds if not fold.permutation]
         self.results = [result for fold, result in self.all if not fold.permutation]
-        names = dict.fromkeys(name for result in self.results for name in result["metrics"])
+        self.predictions = [result.prediction for result in self.results if result.prediction]
+        names = dict.fromkeys(name for result in self.results for name in result.metrics)
         self.measured: dict[str, list[Metrics]] = {
-            name: [result["metrics"].get(name, {}) for result in self.results] for name in names
+            name: [result.metrics.get(name, {}) for result in self.results] for name in names
         }
 
     def for_task(self) -> Folds:
-        return Folds(self.measured, [result["share"] for result in self.results if result["share"]])
+        return Folds(self.measured, [result.share for result in self.results if result.share])
 
     def mean(self, model: str) -> Metrics:
         """Scores of different folds are on different scales, so metrics are averaged and scores never pooled."""
         return mean_metrics(self.measured.get(model, []))
 
-    def intervals(self, model: str) -> intervals.Intervals:
-        return intervals.of_folds(self.measured.get(model, []), self.n_folds, self._effective_sizes)
+    def intervals(self, model: str) -> Intervals:
+        # A forward validation never tests its first period.
+        tested = self.data.target.take(self._first_rows)
+        sizes = tested.stratum_sizes / self._design_effect
+        return intervals.of_folds(tested, self.measured.get(model, []), self.n_folds, sizes)
 
     @cached_property
-    def _effective_sizes(self) -> Array:
-        """How many independent samples each class, or a continuous target, is worth in one repeat."""
-        first = [(fold, result) for fold, result in zip(self.folds, self.results, strict=True) if not fold.repeat]
-        rows = np.concatenate([fold.held_out for fold, _ in first])
-        ranks = np.concatenate(
-            [midranks(np.asarray(result["score"])) / (len(fold.held_out) + 1) for fold, result in first]
-        )
-        classes = self.data.classes
-        effect = intervals.design_effect(self.data.y[rows], ranks, self.data.design.take(rows), bool(classes))
-        return np.bincount(self.data.strata[rows], minlength=len(classes or [""])) / effect
-
-    @property
     def n_folds(self) -> int:
+        """Of one repeat. The first repeat's come first."""
         return sum(not fold.repeat for fold in self.folds)
 
-    def summary(self) -> dict[str, Any]:
-        means = self.mean("best")
-        leading = next(iter(means), "")
-        return {
-            "cv": means,
-            "cv_intervals": self.intervals("best"),
-            "cv_folds": self.n_folds,
-            "cv_folds_measured": sum(leading in metrics for metrics in self.measured["best"]),
-            "cv_repeats": self.folds[-1].repeat + 1,
-            "cv_forward": self.data.design.times is not None,
-            "baseline_intervals": {
-                name: self.intervals(name)
-                for name in self.measured
-                if name not in ("best", "jury") and not name.startswith(ALONE)
-            },
-            "annotation_columns": self._carrying_annotations(),
-            "permutation": self._permutation_test(),
-            "stability": self._stability(),
-        }
+    @cached_property
+    def _first_rows(self) -> Array:
+        return np.concatenate([fold.held_out for fold in self.folds[: self.n_folds]])
 
-    def baselines(self) -> dict[str, Metrics]:
-        return {name: self.mean(name) for name in _BASELINES if name in self.measured}
+    @cached_property
+    def _design_effect(self) -> float:
+        rows = self._first_rows
+        ranks = [midranks(found.score) / (len(found.score) + 1) for found in self.predictions[: self.n_folds]]
+        return intervals.design_effect(self.data.target.take(rows), np.concatenate(ranks), self.data.design.take(rows))
 
-    def _carrying_annotations(self) -> dict[str, float]:
-        """Each annotation's own held-out figure in the leading metric, best first."""
-        metric = next(iter(self.mean("best")), "")
+    def fill_in(self, summary: Summary) -> None:
+        for name, model in (("best", summary.best), ("jury", summary.jury)):
+            if model:
+                model.cv = self.mean(name)
+                model.cv_intervals = self.intervals(name)
+        summary.cv = summary.best.cv
+        summary.cv_intervals = summary.best.cv_intervals
+        metric = summary.leading(summary.cv)
+        summary.cv_folds = self.n_folds
+        summary.cv_folds_measured = sum(metric in metrics for metrics in self.measured["best"])
+        summary.cv_repeats = self.folds[-1].repeat + 1
+        summary.cv_forward = self.data.design.times is not None
+        summary.baselines |= {name: self.mean(name) for name in _BASELINES if name in self.measured}
+        rivals = [name for name in self.measured if name not in ("best", "jury") and not name.startswith(ALONE)]
+        summary.baseline_intervals = {name: self.intervals(name) for name in rivals}
+        summary.annotation_columns = self._carrying_annotations(metric)
+        summary.permutation = self._permutation_test(summary)
+        summary.stability = self._stability()
+        summary.breakdown = self._breakdown()
+
+    def _breakdown(self) -> Breakdown | None:
+        """Of the first repeat, which has each sample once."""
+        first = zip(self.folds[: self.n_folds], self.predictions, strict=False)
+        parts = [(self.data.target.take(fold.held_out), prediction) for fold, prediction in first]
+        overlap = 1 + self.n_folds / max(self.n_folds - 1, 1)  # Nadeau and Bengio's factor
+        return self.data.target.breakdown("out-of-fold", parts, overlap * self._design_effect)
+
+    def _carrying_annotations(self, metric: str) -> dict[str, float]:
         means = {name.removeprefix(ALONE): self.mean(name) for name in self.measured if name.startswith(ALONE)}
         figures = {name: found[metric] for name, found in means.items() if metric in found}
         return dict(sorted(figures.items(), key=lambda item: -item[1]))
@@ -89,10 +97,10 @@ class Validation:
         order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         folds = from_records(
             {"repeat": fold.repeat + 1, "fold": fold.number + 1, "model": model, "n_samples": len(fold.held_out)}
-            | {"k": len(result["features"]) if model == "best" else None}
+            | {"k": len(result.features) if model == "best" else None}
             | metrics
             for fold, result in zip(self.folds, self.results, strict=True)
-            for model, metrics in result["metrics"].items()
+            for model, metrics in result.metrics.items()
             if not model.startswith(ALONE)
         )
         stability = {"feature": [self.data.features[place] for place in order], "share_of_folds": shares[order]}
@@ -106,38 +114,39 @@ class Validation:
         )
         repeat, number = np.repeat([(fold.repeat + 1, fold.number + 1) for fold in self.folds], sizes, axis=0).T
         order = np.lexsort((self.data.rows[rows], repeat))
-        score, value = (np.concatenate([result[name] for result in self.results])[order] for name in ("score", "value"))
+        prediction = Prediction.join(self.predictions).take(order)
+        prediction.extra = {"repeat": repeat[order], "fold": number[order]}
         # Without the features, which repeats would copy many times over.
         samples = replace(self.data, X=self.data.X[:, :0]).take(rows[order])
-        return samples, Prediction(score, value, extra={"repeat": repeat[order], "fold": number[order]})
+        return samples, prediction
 
-    def _permutation_test(self) -> dict[str, Any] | None:
+    def _permutation_test(self, summary: Summary) -> PermutationTest | None:
         """A shuffle gets one cross-validation, so it is compared with the first repeat, not with the mean of all."""
         runs: dict[int, list[Metrics]] = {}
         for fold, result in self.all:
             if not fold.repeat:
-                runs.setdefault(fold.permutation, []).append(result["metrics"]["best"])
+                runs.setdefault(fold.permutation, []).append(result.metrics["best"])
         observed, *by_chance = (mean_metrics(measured) for measured in runs.values())
         if not by_chance:
             return None
-        metric = next(iter(observed))
-        null = np.array([run.get(metric, np.nan) for run in by_chance])
-        beaten = null > observed[metric] + 1e-12 if metric == "rmse" else null < observed[metric] - 1e-12
-        if metric == "r2" and observed[metric] <= 0:  # one way of doing worse than the mean is no better than another
-            beaten[:] = False
-        p_value = (1 + np.count_nonzero(~beaten)) / (1 + len(null))
-        return {"metric": metric, "observed": observed[metric], "p_value": p_value, "shuffled": null}
+        name = summary.leading(observed)
+        metric = METRICS[name]
+        null = [run.get(name) for run in by_chance]
+        beaten = sum(value is not None and metric.beats(observed[name], value) for value in null)
+        if not (metric.ranks_failures or metric.beats(observed[name], summary.chance[name])):
+            beaten = 0
+        return PermutationTest(name, observed[name], (1 + len(null) - beaten) / (1 + len(null)), null)
 
     def _chosen(self) -> Array:
         """Folds x features."""
         chosen = np.zeros((len(self.results), len(self.data.features)), dtype=bool)
         for row, result in zip(chosen, self.results, strict=True):
-            row[positions(result["features"], self.data.features)] = True
+            row[positions(result.features, self.data.features)] = True
         return chosen
 
-    def _stability(self) -> dict[str, Any]:
+    def _stability(self) -> Stability:
         """Nogueira's index: 1 if every fold chooses the same features, about 0 if they choose at random."""
         chosen = self._chosen()
         by_chance = chosen.mean() * (1 - chosen.mean())
         index = 1 - chosen.var(axis=0, ddof=1).mean() / by_chance if by_chance else None
-        return {"index": index, "mean_k": chosen.sum(axis=1).mean(), "in_every_fold": int(chosen.all(axis=0).sum())}
+        return Stability(index, chosen.sum(axis=1).mean(), int(chosen.all(axis=0).sum()))

@@ -1,26 +1,25 @@
 """Whether the samples' totals alone separate the classes."""
 
-import numpy as np
-
 from gaforge.data.dataset import Dataset
-from gaforge.stats.metrics import Prediction, measure
-from gaforge.validation import intervals
+from gaforge.runs.summary import DepthSignal
+from gaforge.stats.agreement import auc
+from gaforge.stats.intervals import auc_interval
+from gaforge.targets import of_classes
+from gaforge.validation.intervals import design_effect
 
 _WORTH_SAYING = 0.6
 
 
-def depth_signal(train: Dataset) -> dict[str, float | str] | None:
+def depth_signal(train: Dataset) -> DepthSignal | None:
     """The AUC of the read depth or total for the class that it tells best, if its interval lies above chance."""
-    if train.totals is None or not train.classes or train.totals.std() < 0.005 * train.totals.mean():
+    if train.totals is None or train.totals.std() < 0.005 * train.totals.mean():
         return None
     found = []
-    for code, label in enumerate(train.classes):
-        y = (train.y == code).astype(float)
-        prediction = Prediction(train.totals, y)
-        auc = measure(y, prediction, 2).get("auc", 0.5)
-        sizes = np.bincount(train.codes == code, minlength=2) / intervals.design_effect(
-            y, train.totals, train.design, True
-        )
-        if auc >= _WORTH_SAYING and intervals.auc_interval(auc, sizes)[0] > 0.5:
-            found.append((auc, label))
-    return {"auc": max(found)[0], "higher_in": max(found)[1]} if found else None
+    for label, members in train.target.class_masks().items():
+        separation = auc(members, train.totals)
+        if separation >= _WORTH_SAYING:
+            against_rest = of_classes(members, ["rest", label])
+            sizes = against_rest.stratum_sizes / design_effect(against_rest, train.totals, train.design)
+            if auc_interval(separation, *sizes)[0] > 0.5:
+                found.append((separation, label))
+    return DepthSignal(*max(found)) if found else None

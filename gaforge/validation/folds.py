@@ -1,7 +1,7 @@
 """One job of a validation: fit on some samples and predict the others. Its result is plain data."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,11 @@ from gaforge.data.dataset import Dataset
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
 from gaforge.protocol import task_named
-from gaforge.stats.metrics import Prediction, measure
+from gaforge.stats.metrics import Metrics
+from gaforge.targets import Prediction
 
 log = logging.getLogger(__name__)
 
-Result = dict[str, Any]
 ALONE = "annotation: "
 """Starts the name of a baseline on one annotation."""
 
@@ -41,40 +41,52 @@ class Fold:
         return data.take(training), data.take(self.held_out)
 
 
+@dataclass
+class Result:
+    metrics: dict[str, Metrics] = field(default_factory=dict)
+    """Of each model, rival and baseline."""
+    features: list[str] = field(default_factory=list)
+    prediction: Prediction | None = None
+    """The best model's. A shuffle keeps none."""
+    share: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    def plain(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def of_plain(cls, plain: dict[str, Any]) -> "Result":
+        result = cls(**plain)
+        if stored := plain["prediction"]:
+            arrays = {name: np.array(cells) for name, cells in stored.items() if isinstance(cells, list)}
+            result.prediction = Prediction(**stored | arrays)
+        return result
+
+
 def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Result:
     train, held_out = fold.split(data)
     context = context.child("fold", fold.permutation, fold.repeat, fold.number)
-    result: Result = {"features": [], "share": {}}
+    result = Result()
     try:
-        if np.ptp(train.y) == 0:
+        if not train.target.varies:
             raise NoModel("Its training samples all have the same target.")
         fitted = task_named(config.general.task).fit(train, config, context)
     except NoModel as reason:
         # Leaving the fold out would flatter the procedure.
         if not fold.permutation:
             log.warning(f"A fold found no model and counts as guessing. {reason}")
-        predictions = {"best": _guess(train, len(held_out), config.correlation)}
+        predictions = {"best": train.target.guess(len(held_out))}
     else:
         models = {"best": fitted.models["best"]} if fold.permutation else fitted.models | fitted.rivals()
         predictions = {name: model.predict(held_out) for name, model in models.items()}
         if not fold.permutation:
-            result = {
-                "features": models["best"].used_features(),
-                "share": {} if fold.repeat else fitted.fold_share(held_out),
-            }
-    if config.cv.baselines and not fold.permutation:
+            result.features = models["best"].used_features()
+            result.share = {} if fold.repeat else fitted.fold_share(held_out)
+    if config.cv.baselines and not fold.permutation and train.target.varies:
         from gaforge.validation.baselines import baseline_predictions
 
         predictions |= baseline_predictions(train, held_out, config, int(context.rng("baselines").integers(2**31)))
-    n_classes = len(data.classes) if data.classes else None
-    result["metrics"] = {name: measure(held_out.y, prediction, n_classes) for name, prediction in predictions.items()}
-    return (
-        result
-        if fold.permutation
-        else result | {"score": predictions["best"].score, "value": predictions["best"].value}
-    )
-
-
-def _guess(train: Dataset, count: int, judged_by: str | None) -> Prediction:
-    usual = np.bincount(train.codes).argmax() if train.classes else train.y.mean()
-    return Prediction(np.zeros(count), np.full(count, float(usual)), judged_by=judged_by)
+    result.metrics = {name: held_out.target.measure(prediction) for name, prediction in predictions.items()}
+    if not fold.permutation:
+        result.prediction = replace(predictions["best"], extra={})
+    return result

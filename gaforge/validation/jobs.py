@@ -31,7 +31,7 @@ def run_jobs(
     checkpoints, results = context.checkpoints, dict[int, Result]()
     for position, fold in enumerate(folds):
         if checkpoints and (stored := checkpoints.load(fold.name)):
-            results[position] = stored[0]
+            results[position] = Result.of_plain(stored[0])
     if results:
         log.info(f"Resuming: {len(results):,} of {len(folds):,} folds are done.")
     waiting = [position for position in range(len(folds)) if position not in results]
@@ -43,8 +43,8 @@ def run_jobs(
         for place, result in finished:
             results[waiting[place]] = result
             if checkpoints and not context.stop.is_set():
-                checkpoints.save(folds[waiting[place]].name, result)
-            for text in result["warnings"]:
+                checkpoints.save(folds[waiting[place]].name, result.plain())
+            for text in result.warnings:
                 log.warning(text)
             context.report("Fold", len(results), len(folds))
     return None if context.stop.is_set() else [results[position] for position in range(len(folds))]
@@ -54,13 +54,14 @@ def _run(shared: _Shared, fold: Fold) -> Result:
     data, config = shared.data, shared.config
     context = shared.context or Context.of(config).alone()
     if fold.permutation:
-        data = replace(data, y=shuffled(data, context.rng("permutation", fold.permutation)))
+        data = shuffled(data, context.rng("permutation", fold.permutation))
     # Another process has no terminal, so its warnings travel with the result.
     heard: Any = logging.handlers.BufferingHandler(10_000)
     heard.setLevel(logging.WARNING)
     if shared.context is None:
         logging.getLogger("gaforge").addHandler(heard)
     try:
-        return run_fold(data, config, fold, context) | {"warnings": [record.getMessage() for record in heard.buffer]}
+        result = run_fold(data, config, fold, context)
+        return replace(result, warnings=[record.getMessage() for record in heard.buffer])
     finally:
         logging.getLogger("gaforge").removeHandler(heard)

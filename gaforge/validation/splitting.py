@@ -24,16 +24,16 @@ _TIME_REMEDY = "If the dates are only those of recording, pass --order-by none."
 
 def strata(data: Dataset, config: Config) -> Array:
     if not config.cv.stratify_by:
-        return data.strata
+        return data.target.strata
     levels = cell_codes(named_column(config.cv.stratify_by, data.annotations, "cv.stratify_by", data.samples)[1])
-    return data.strata * (levels.max() + 1) + levels
+    return data.target.strata * (levels.max() + 1) + levels
 
 
 def holdout(data: Dataset, config: Config, context: Context) -> tuple[Dataset, Dataset | None]:
     ratio, design, rng = config.data.holdout_ratio, data.design, context.rng("holdout")
     if design.times is not None and ratio:
         splits = design.forward_splits(np.array([1 - ratio]), rng)
-        if not splits or not len(splits[0].training) or np.ptp(data.y[splits[0].training]) == 0:
+        if not splits or not data.target.take(splits[0].training).varies:
             raise InputError(f"The samples before the holdout have one target value or none. {_TIME_REMEDY}")
         return data.take(splits[0].training), data.take(splits[0].held_out)
     if design.groups is not None and ratio:
@@ -45,7 +45,7 @@ def holdout(data: Dataset, config: Config, context: Context) -> tuple[Dataset, D
     else:
         held = stratified_share(strata(data, config), ratio, rng)
     train = data.take(np.flatnonzero(~held))
-    if held.any() and (not len(train) or np.ptp(train.y) == 0):
+    if held.any() and not train.target.varies:
         raise InputError(
             "The holdout leaves the training samples with one target value or none. Lower data.holdout_ratio."
         )
@@ -68,15 +68,9 @@ def plan_folds(data: Dataset, config: Config, context: Context) -> list[Fold]:
     folds = [fold for repeat in range(1 if is_forward else settings.repeats) for fold in folds_of(data, repeat, 0)]
     if is_forward:
         _refuse_confounded_time(data, folds)
-    elif data.classes and any(np.ptp(np.delete(data.y, fold.held_out)) == 0 for fold in folds):
-        raise InputError(
-            "Holding out a group leaves one class only to train on: class and group are confounded, so no estimate "
-            "is possible. If the groups are not real, pass --group-by none."
-        )
-    if data.classes and any(np.ptp(data.y[fold.held_out]) == 0 for fold in folds):
-        log.warning("Some folds hold one class only, so they count only towards accuracy, sensitivity and specificity.")
+    data.target.check_folds([fold.held_out for fold in folds], is_forward)
     for permutation in range(1, settings.permutations + 1):
-        folds += folds_of(replace(data, y=shuffled(data, context.rng("permutation", permutation))), 0, permutation)
+        folds += folds_of(shuffled(data, context.rng("permutation", permutation)), 0, permutation)
     return folds
 
 
@@ -94,8 +88,8 @@ def _splits(data: Dataset, count: int, config: Config, rng: Generator) -> list[S
 
 
 def _refuse_confounded_time(data: Dataset, folds: list[Fold]) -> None:
-    learnable = sum(np.ptp(fold.split(replace(data, X=data.X[:, :0]))[0].y) > 0 for fold in folds)
-    mixed = sum(np.ptp(data.y[fold.held_out]) > 0 for fold in folds)
+    learnable = sum(fold.split(replace(data, X=data.X[:, :0]))[0].target.varies for fold in folds)
+    mixed = sum(data.target.take(fold.held_out).varies for fold in folds)
     if learnable < 2 or mixed < 2:
         raise InputError(
             "In time order, fewer than two periods have a varying target and a past to learn from: the target and "
@@ -115,43 +109,10 @@ def _fold_count(data: Dataset, config: Config) -> int:
     if data.design.groups is not None and n_groups < count and not settings.leave_one_group_out:
         log.warning(f"There are only {n_groups} groups, so each is a fold.")
         count = n_groups
-    two_classes = data.classes is not None and len(data.classes) == 2
-    scarcest = int(np.bincount(data.codes, minlength=2).min()) if two_classes else len(data) // 2
-    if scarcest < count and not settings.leave_one_group_out:
-        need = f"{count} samples of each class, and one has {scarcest}" if two_classes else f"{2 * count} samples"
+    if (need := data.target.lack_for_folds(count)) and not settings.leave_one_group_out:
         raise InputError(f"Cross-validation in {count} folds needs {need}. Lower cv.outer_folds, or pass --no-cv.")
     return count
 
 
-def shuffled(data: Dataset, rng: Generator) -> Array:
-    """The target by chance, with its own dependence kept.
-
-    A series is rotated in time. Groups that each have one value swap their values; other groups are shuffled within.
-    """
-    y, groups, times = np.empty(len(data)), data.design.groups, data.design.times
-    if groups is not None:
-        _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
-        if (data.y[firsts][groups] == data.y).all():
-            if times is None:
-                return rng.permutation(data.y[firsts])[groups]
-            return _rotated(data.y[firsts], times[firsts], not data.classes, rng)[groups]
-    if times is not None:
-        return _rotated(data.y, times, not data.classes, rng)
-    if groups is None:
-        return rng.permutation(data.y)
-    y[np.argsort(groups, kind="stable")] = data.y[np.lexsort((rng.random(len(y)), groups))]
-    return y
-
-
-def _rotated(values: Array, times: Array, are_numbers: bool, rng: Generator) -> Array:
-    order = np.argsort(times, kind="stable")
-    shift = rng.integers(1, max(len(values), 2))
-    series = np.roll(values[order], shift)
-    if are_numbers:
-        # A jump where the ends meet would make the shuffles harder to predict than the real series.
-        jump = series[shift % len(series)] - series[shift - 1]
-        largest_step = np.abs(np.diff(values[order])).max(initial=0)
-        series[shift:] -= jump * (abs(jump) > largest_step)
-    moved = np.empty(len(values))
-    moved[order] = series
-    return moved
+def shuffled(data: Dataset, rng: Generator) -> Dataset:
+    return replace(data, target=data.target.shuffled(data.design, rng))

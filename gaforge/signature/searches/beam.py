@@ -9,13 +9,14 @@ import numpy as np
 from numpy.random import Generator
 
 from gaforge.arrays import Array
+from gaforge.config import signature as sections
 from gaforge.errors import InputError, NoModel
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Standing, Stopping, evolve
-from gaforge.signature.family import family_of
-from gaforge.signature.population import BIN, MAX_GENES, POW2, RATIO, TER, Models, pack
-from gaforge.signature.ranking import identities, ranked
-from gaforge.signature.scorer import Scorer
+from gaforge.signature.analysis.family import family_of
+from gaforge.signature.genome.population import BIN, MAX_GENES, POW2, RATIO, TER, Models, pack
+from gaforge.signature.genome.ranking import identities, ranked
+from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found, Leaders
 from gaforge.signature.searches.niches import Niches
 
@@ -35,8 +36,8 @@ class Beam:
     evaluations: int
 
 
-def search(scorer: Scorer, context: Context) -> Found:
-    beam = BeamSearch(scorer)
+def search(scorer: Scorer, settings: sections.Beam, context: Context) -> Found:
+    beam = BeamSearch(scorer, settings)
     found = Found.of(evolve(beam, Stopping(beam.k_stop - beam.k_start), context, "Size"))
     if not len(found.models):
         raise NoModel(
@@ -46,8 +47,9 @@ def search(scorer: Scorer, context: Context) -> Found:
 
 
 class BeamSearch:
-    def __init__(self, scorer: Scorer) -> None:
-        self.scorer, self.settings = scorer, scorer.config.beam
+    def __init__(self, scorer: Scorer, settings: sections.Beam) -> None:
+        self.scorer = scorer
+        self.settings = settings
         self.direction = scorer.pool.chosen.direction
         start, stop = max(self.settings.k_start, 1), self.settings.k_stop
         niches = Niches.viable(scorer, start, stop and max(start, stop), "beam.k_start, beam.k_stop")
@@ -89,7 +91,7 @@ class BeamSearch:
         # Single features are stepping stones to a ratio, not ratios.
         asked = np.isin(models.language, [*self.languages, *([BIN] if TER in self.languages else [])])
         best = models.take(np.flatnonzero(asked)[:most])
-        if previous and self.scorer.config.general.keep_trace:
+        if previous and self.scorer.settings.keep_trace:
             best = ranked(Models.join([previous.models, best])).take(slice(most or MAX_MODELS))
         return Beam(kept, best, len(models) + (previous.evaluations if previous else 0))
 

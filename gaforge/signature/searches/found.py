@@ -7,10 +7,11 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.evolution.loop import Evolved, Standing
-from gaforge.signature.model import PanelModel
-from gaforge.signature.population import LANGUAGES, Models
-from gaforge.signature.ranking import identities
-from gaforge.signature.scorer import Scorer
+from gaforge.runs.model import Model
+from gaforge.signature.findings import Convergence
+from gaforge.signature.genome.population import LANGUAGES, Models
+from gaforge.signature.genome.ranking import identities
+from gaforge.signature.scoring.scorer import Scorer
 
 
 def niche_name(niche: int, scorer: Scorer) -> str:
@@ -40,8 +41,8 @@ class Found:
     """Best first, without clones."""
     history: list[dict[str, Any]]
     evaluations: int
-    summary: dict[str, Any] = field(default_factory=dict)
-    jury: tuple[PanelModel, Models] | None = None
+    convergence: Convergence | None = None
+    jury: tuple[Model, Models] | None = None
     """The search's own jury, and its experts."""
     feature_columns: dict[str, Array] = field(default_factory=dict)
     """For features.csv, in the pool's order."""

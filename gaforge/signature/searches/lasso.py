@@ -5,21 +5,22 @@ import warnings
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.config.signature import Lasso
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
-from gaforge.signature.population import BIN, POW2, Models
-from gaforge.signature.ranking import ranked
-from gaforge.signature.scorer import Scorer
+from gaforge.signature.genome.population import BIN, POW2, Models
+from gaforge.signature.genome.ranking import ranked
+from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found, Leaders
 from gaforge.signature.searches.niches import Niches
 
 
-def search(scorer: Scorer, context: Context) -> Found:
-    settings, niches = scorer.config.lasso, Niches.viable(scorer, 1, 0, "the lasso section")
+def search(scorer: Scorer, settings: Lasso, context: Context) -> Found:
+    niches = Niches.viable(scorer, 1, 0, "the lasso section")
     alphas, batches, history = np.geomspace(settings.alpha_max, settings.alpha_min, settings.n_alphas), [], []
     niches.refuse_oversize(settings.n_alphas, "lasso.n_alphas")
     for data_type in range(niches.n_data_types):
-        weights, spread = path(scorer, data_type, alphas, settings.l1_ratio)
+        weights, spread = path(scorer, data_type, alphas, settings)
         batches.append(scorer.evaluated(in_languages(weights / spread, niches.languages, data_type)))
         if seen := Models.join(batches):
             standing = Leaders(ranked(seen), len(seen)).standing(scorer)
@@ -34,21 +35,19 @@ def search(scorer: Scorer, context: Context) -> Found:
     return Found(ranked(seen), history, len(seen))
 
 
-def path(scorer: Scorer, data_type: int, alphas: Array, l1_ratio: float) -> tuple[Array, Array]:
+def path(scorer: Scorer, data_type: int, alphas: Array, settings: Lasso) -> tuple[Array, Array]:
     """Alphas x features: the weights of the standardised features; and their standard deviations."""
     from sklearn.linear_model import enet_path
 
-    settings, values, y = scorer.config.lasso, scorer.values.planes[data_type], scorer.measure.y
+    values = scorer.values.planes[data_type]
     spread = np.where(np.ptp(values, axis=1) > 0, values.std(axis=1), np.inf)
     standardised = values - values.mean(axis=1, keepdims=True)
     standardised /= spread[:, None]
-    # A continuous target gets the spread of two balanced classes, so that the same alphas suit it.
-    target = (y - y.mean()) / (2 * y.std() if scorer.config.continuous_signature else 1)
     with warnings.catch_warnings(action="ignore"):
         found = enet_path(
             standardised.T,
-            target,
-            l1_ratio=l1_ratio,
+            scorer.measure.centred,
+            l1_ratio=settings.l1_ratio,
             alphas=alphas,
             max_iter=settings.max_iter,
             tol=settings.tolerance,

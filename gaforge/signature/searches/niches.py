@@ -11,8 +11,9 @@ from gaforge.config.signature import SizeLimits
 from gaforge.errors import InputError, NoModel
 from gaforge.jit import helper, kernel
 from gaforge.parallel import map_slices
-from gaforge.signature.population import BIN, LANGUAGES, MAX_GENES, PAD, POW2, RATIO, TER, Models, pack
-from gaforge.signature.scorer import Scorer
+from gaforge.signature.genome.genes import PAD
+from gaforge.signature.genome.population import BIN, LANGUAGES, MAX_GENES, POW2, RATIO, TER, Models, pack
+from gaforge.signature.scoring.scorer import Scorer
 
 log = logging.getLogger(__name__)
 
@@ -35,10 +36,10 @@ class Niches:
         plus, minus = int((direction > 0).sum()), int((direction < 0).sum())
         obstacles = {
             name: obstacle
-            for name in scorer.config.general.language
+            for name in scorer.settings.languages
             if (obstacle := _obstacle(LANGUAGES.index(name), plus, minus, k_min, k_max))
         }
-        languages = [LANGUAGES.index(name) for name in scorer.config.general.language if name not in obstacles]
+        languages = [LANGUAGES.index(name) for name in scorer.settings.languages if name not in obstacles]
         reasons = "; ".join(f"{name} {obstacle}" for name, obstacle in obstacles.items())
         if not languages:
             raise NoModel(f"No viable model: {reasons}. Change general.language, {keys} or the preselection.")

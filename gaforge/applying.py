@@ -1,0 +1,49 @@
+"""A saved model, opened and applied to a later table."""
+
+import os.path
+
+from pydantic import ValidationError
+
+from gaforge.config import Config
+from gaforge.data.dataset import Dataset
+from gaforge.errors import InputError
+from gaforge.io.reading import Reading
+from gaforge.io.replay import LaterTable
+from gaforge.protocol import task_named
+from gaforge.runs.migrations import migrated_model
+from gaforge.runs.model import Model
+from gaforge.runs.saved import SavedModel, read_versioned
+
+
+def open_model(run: str, name: str = "best") -> tuple[Model, Reading]:
+    """The model of a run folder or a model.json, and the reading of its tables."""
+    path = os.path.join(run, "model.json") if os.path.isdir(run) else run
+    plain = read_versioned(path)
+    try:
+        saved = SavedModel.model_validate(migrated_model(plain))
+        if name not in saved.models:
+            remedy = (
+                "A signature run with voting.vote=true builds one."
+                if name == "jury"
+                else "Run resc with its classifier."
+            )
+            raise InputError(f"{path} holds no {name} model. {remedy}")
+        model = task_named(saved.task).load_model(saved.models[name])
+    except (KeyError, TypeError, IndexError, AttributeError) as problem:  # from an older format, before it is checked
+        raise InputError(f"{path} is damaged: a part of it is lacking or of another type ({problem!r:.200}).") from None
+    except ValidationError as failure:
+        error = failure.errors()[0]
+        raise InputError(
+            f"{path} is damaged at {'.'.join(map(str, error['loc']))[:200]}: {error['msg'][:200]}."
+        ) from None
+    reading = saved.reading
+    n_classes = len(reading.classes) if reading.classes else None
+    if not set(model.used_features()) <= set(reading.features) or model.n_classes() != n_classes:
+        raise InputError(f"{path} is damaged: its model and its reading disagree.")
+    return model, reading.narrowed(model.used_features())
+
+
+def read_for_model(run: str, name: str, path: str, labels: str | None, config: Config) -> tuple[Model, Dataset]:
+    """`labels` is a label file, "" for the table's own target, or None for no target."""
+    model, reading = open_model(run, name)
+    return model, LaterTable(path, labels, reading, config.data).dataset(group_by=config.cv.group_by)

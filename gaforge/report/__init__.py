@@ -1,0 +1,1 @@
+"""What all tasks share of the closing view and the HTML report."""

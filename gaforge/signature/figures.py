@@ -1,0 +1,175 @@
+"""Figures of a signature's features and population."""
+
+import numpy as np
+from matplotlib.colors import ListedColormap
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
+
+from gaforge.report import history, performance
+from gaforge.report.drawing import BLUE, GREY, RED, Drawn, bars, canvas, class_labels, colour, legend, name_rows, serves
+from gaforge.report.performance import MOST_POINTS
+from gaforge.report.stored import StoredRun
+from gaforge.runs.display import shown
+
+_LANGUAGES = ("bin", "pow2", "ratio", "ter")
+_DASHES = {"raw": ":", "prev": "--", "log": "-", "zscore": "-."}
+
+
+@serves("binary")
+def scores(run: StoredRun) -> Drawn | None:
+    best, classes = run.findings.best, run.summary.classes or []
+    splits = [split for split in ("train", "test") if getattr(run.summary.best, split)]
+    figure, panels = canvas(len(splits), sharey=True, squeeze=False)
+    for axes, split in zip(panels[0], splits, strict=True):
+        part = run.predictions(split)
+        for code, name in enumerate(classes):
+            if len(values := part["score"][part["truth"] == name]):
+                axes.boxplot(
+                    [values],
+                    positions=[code],
+                    widths=0.6,
+                    showfliers=False,
+                    showcaps=False,
+                    medianprops={"color": "black"},
+                    boxprops={"color": GREY},
+                    whiskerprops={"color": GREY},
+                )
+                values = values[:: 1 + len(values) // MOST_POINTS]
+                axes.scatter(
+                    code + np.random.default_rng(0).uniform(-0.22, 0.22, len(values)),
+                    values,
+                    10,
+                    colour(code),
+                    alpha=0.6,
+                    linewidths=0,
+                )
+        axes.axhline(best.threshold, color="black", linestyle="--", linewidth=0.9)
+        if best.reject_from is not None:
+            axes.axhspan(best.reject_from, best.reject_to, color=GREY, alpha=0.15, linewidth=0)
+        axes.set_xticks([0, 1], class_labels(run))
+        axes.set(title=f"{split.capitalize()} samples", xlim=(-0.6, 1.6))
+    panels[0, 0].set_ylabel("Score")
+    return Drawn(
+        "Scores by class",
+        f"The dashed line is the threshold, {shown(best.threshold)}, set on the training samples.",
+        figure,
+    )
+
+
+def family(run: StoredRun) -> Drawn:
+    fbm, (figure, axes) = run.plots["fbm"], canvas(rows=len(run.plots["fbm"]["features"]) + 1)
+    cells = (np.arange(len(fbm["ranks"]) + 1) - 0.5, np.arange(len(fbm["features"]) + 1) - 0.5)
+    axes.pcolormesh(
+        *cells,
+        fbm["signs"],
+        cmap=ListedColormap([BLUE, "#f3f3f3", RED]),
+        vmin=-1,
+        vmax=1,
+        edgecolors="white",
+        linewidth=0.3,
+    )
+    name_rows(axes, fbm["features"])
+    ticks = np.unique(np.linspace(0, len(fbm["ranks"]) - 1, 5).astype(int))
+    axes.set_xticks(ticks, [f"{fbm['ranks'][tick]:,}" for tick in ticks])
+    axes.set(xlabel="Rank of the model", frame_on=False)
+    legend(figure, [Patch(color=RED), Patch(color=BLUE)], ["Raises the score", "Lowers it"])
+    caption = f"Its commonest features, in {len(fbm['ranks'])} of its {run.findings.fbm.size:,} models, evenly spaced by rank."
+    return Drawn("Family of Best Models", caption, figure)
+
+
+def frequency(run: StoredRun) -> Drawn:
+    features = run.table("features.csv")
+    resampled = "selection_frequency" in features
+    shares = features["selection_frequency" if resampled else "fbm_prevalence"]
+    top = np.argsort(-shares, kind="stable")[: min(25, int(np.count_nonzero(shares)))]
+    axis = "Share of the resamples' signatures" if resampled else "Share of the Family of Best Models"
+    figure = bars(list(features["feature"][top]), list(shares[top]), list(features["in_best"][top]), axis)
+    figure.axes[0].xaxis.set_major_formatter(PercentFormatter(1))
+    return Drawn("Selection frequency", "Blue features are in the best model.", figure)
+
+
+def abundance(run: StoredRun) -> Drawn | None:
+    if not (found := run.plots.get("abundance")):
+        return None
+    figure, (level, presence) = canvas(2, len(found["features"]) + 2, sharey=True, width_ratios=[3, 2])
+    rows, handles, lowest = np.arange(len(found["features"])), [], np.inf
+    count = len(found["quartiles"])
+    for code in range(count):
+        low, middle, high = np.array([part or [np.nan] * 3 for part in found["quartiles"][code]]).T
+        offset, lowest = rows + 0.72 * ((code + 0.5) / count - 0.5), np.nanmin([lowest, *low])
+        level.errorbar(
+            middle, offset, xerr=[middle - low, high - middle], fmt="o", color=colour(code), markersize=3, linewidth=1
+        )
+        handles.append(presence.barh(offset, found["prevalence"][code], 0.72 / count, color=colour(code)))
+    if 0 < lowest < np.inf:
+        level.set_xscale("log")
+        level.xaxis.set(major_formatter=FuncFormatter(lambda value, _: f"{value:g}"), minor_formatter=NullFormatter())
+    name_rows(level, found["features"])
+    level.set_xlabel("Value where present")
+    level.grid(axis="x")
+    presence.set(xlabel="Present in", xlim=(0, 1), xticks=[0, 0.5, 1])
+    presence.xaxis.set_major_formatter(PercentFormatter(1))
+    presence.tick_params(axis="y", length=0)
+    legend(figure, handles, class_labels(run))
+    return Drawn(
+        "Abundance by class",
+        "The best model's features in the training samples: median and quartiles of the non-zero values, and their share.",
+        figure,
+    )
+
+
+def fit_by_size(run: StoredRun) -> Drawn:
+    results, (figure, axes) = run.table("results.csv"), canvas()
+    handles, languages = [], sorted(set(results["language"]))
+    for code, language in enumerate(languages):
+        fit, k = (results[name][results["language"] == language] for name in ("fit", "k"))
+        sizes, best = np.unique(k, return_index=True)
+        handles += axes.plot(sizes, fit[best], "o-", color=colour(code), markersize=2.5, linewidth=1)
+    handles.append(
+        axes.scatter(results["k"][0], results["fit"][0], 90, facecolors="none", edgecolors="black", zorder=3)
+    )
+    legend(figure, handles, [*languages, "Best"], 5)
+    axes.set(xlabel="Features in the model, k", ylabel="Fit")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    return Drawn(
+        "Fit against size",
+        "Each language's best model of each size. Fit is the search's own score, not performance.",
+        figure,
+    )
+
+
+def convergence(run: StoredRun) -> Drawn:
+    table = run.table("history.csv")
+    steps = table["generation"]
+    figure, axes = canvas()
+    lines = {}
+    for name, values in table.items():
+        language, _, data_type = name.partition("_")
+        if language in _LANGUAGES:
+            style = {"color": colour(_LANGUAGES.index(language)), "linestyle": _DASHES[data_type]}
+            line = axes.plot(steps, values, linewidth=1.2, marker="." * (len(steps) == 1), **style)[0]
+            lines[f"{language} × {data_type}"] = line
+    for code, name in enumerate(name for name in table if name.startswith("chain_")):
+        lines[name.replace("_", " ")] = axes.plot(steps, table[name], color=colour(code), linewidth=0.7)[0]
+    if run.findings.mcmc:
+        caption = "The chains of the best model's data type, after the burn-in. They should overlap."
+        return history.progress(figure, lines, "Sweep", "Log posterior", caption)
+    if run.config.general.algo == "stable":
+        caption = "Each niche's mean out-of-bag fit at the largest size."
+        return history.progress(figure, lines, "Resamples done", "Fit", caption)
+    return history.progress(figure, lines, "Generation", "Fit", history.OWN_SCORE)
+
+
+FIGURES = [
+    performance.roc,
+    performance.class_roc,
+    performance.kaplan_meier,
+    scores,
+    performance.predicted,
+    serves("multiclass")(performance.confusion),
+    family,
+    frequency,
+    abundance,
+    fit_by_size,
+    convergence,
+]

@@ -1,0 +1,1 @@
+"""Genes, populations of them, and their order."""

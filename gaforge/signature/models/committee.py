@@ -1,0 +1,52 @@
+"""The jury of `stable`: a weighted sum of many short signatures."""
+
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from gaforge.arrays import Array
+from gaforge.data.dataset import Dataset
+from gaforge.runs.model import ScoringModel
+from gaforge.signature.genome.population import RATIO, Models
+from gaforge.signature.models.panel import Panel
+from gaforge.signature.scoring.scores import Values, sides
+from gaforge.stored import expect
+
+
+def opinions(models: Models, values: Values, offsets: Array) -> Array:
+    """Experts x samples. A ratio enters as its balance, ln((numerator + offset) / (denominator + offset))."""
+    above, below = sides(models, values)
+    ratios, offset = models.language == RATIO, offsets[:, None]
+    above[ratios] = np.log(
+        (np.maximum(above[ratios], 0) + offset[ratios]) / (np.maximum(below[ratios], 0) + offset[ratios])
+    )
+    return above
+
+
+def balance_offsets(data_types: list[str], epsilon: float) -> Array:
+    """For each data type, about the least value that a present feature has."""
+    return np.array([3 * epsilon if name == "raw" else 1.0 for name in data_types])
+
+
+class Committee(ScoringModel):
+    """Its score is intercept + Σ weight × opinion."""
+
+    kind: Literal["committee"] = "committee"
+    panel: Panel
+    weights: list[float]
+    offsets: list[Annotated[float, Field(gt=0)]]
+    intercept: float
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        expect(len(self.weights) == len(self.offsets) == len(self.panel.formulas), "weights are lacking")
+        return self
+
+    def used_features(self) -> list[str]:
+        return self.panel.features
+
+    def scores(self, data: Dataset) -> Array:
+        weights, offsets = np.array(self.weights), np.array(self.offsets)
+        total = self.panel.per_block(data, lambda models, values: weights @ opinions(models, values, offsets))
+        return total[None] + self.intercept

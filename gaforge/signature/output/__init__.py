@@ -1,0 +1,1 @@
+"""The tables, text and figures of a signature run."""

@@ -1,0 +1,128 @@
+"""Cells -> values -> scores. Searches and saved models both come through here, so they agree to the last bit."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from gaforge.arrays import Array, aligned_zeros
+from gaforge.jit import helper, kernel, shared
+from gaforge.signature.genome.genes import PAD, coefficient_of, feature_of, with_coefficient
+from gaforge.signature.genome.population import RATIO, TER, Models
+
+_LANES = 32
+
+
+class Values:
+    """Data types x features x samples. Rows are aligned and padded, so that the kernel runs on whole vectors."""
+
+    def __init__(self, data_types: int, features: int, samples: int) -> None:
+        self.stride = -(-samples // _LANES) * _LANES
+        self.flat = aligned_zeros(data_types * features * self.stride)
+        self.padded = self.flat.reshape(data_types, features, self.stride)
+        self.planes = self.padded[:, :, :samples]
+
+    def of_samples(self, samples: Array) -> "Values":
+        chosen = Values(len(self.planes), self.planes.shape[1], len(samples))
+        for target, plane in zip(chosen.planes, self.planes, strict=True):
+            target[:] = plane[:, samples]
+        return chosen
+
+
+def transform(
+    cells: Array, data_types: Sequence[str], epsilon: float, centre: Array, spread: Array, out: Array
+) -> None:
+    """`cells` is features x samples, and `out` has such a plane for each data type."""
+    for plane, data_type in zip(out, data_types, strict=True):
+        if data_type == "raw":
+            plane[:] = cells
+        elif data_type == "prev":
+            np.greater(cells, epsilon, out=plane)
+        elif data_type == "log":
+            np.log(np.divide(np.maximum(cells, epsilon, out=plane), epsilon, out=plane), out=plane)
+        else:
+            np.divide(np.subtract(cells, centre[:, None], out=plane), spread[:, None], out=plane)
+
+
+def score(models: Models, values: Values, epsilon: float) -> Array:
+    """Models x samples."""
+    _, n_features, n_samples = values.planes.shape
+    scores = np.empty((len(models), n_samples))
+    rows = (values.flat, n_features, values.stride)
+    _score(models.genes, models.k, models.language, models.data_type, rows, epsilon, scores)
+    return scores
+
+
+@shared
+def guarded_ratio(above: Any, below: Any, epsilon: float) -> Any:
+    """above / (below + ε). Negative values can cancel the guard, and ε alone then divides."""
+    divisor = below + epsilon
+    return above / (divisor + (divisor == 0) * epsilon)
+
+
+@helper
+def _add_rows(total: Array, values: Array, starts: Array, weights: Array, count: int) -> None:
+    """Left to right, eight rows at a time. Unsigned positions spare the check for negative ones, so this vectorises."""
+    samples = np.uint64(len(total))
+    for sample in range(samples):
+        total[sample] = 0.0
+    for term in range(count, -(-count // 8) * 8):
+        starts[term], weights[term] = starts[0], 0.0
+    for t in range(0, count, 8):
+        at = (
+            starts[t],
+            starts[t + 1],
+            starts[t + 2],
+            starts[t + 3],
+            starts[t + 4],
+            starts[t + 5],
+            starts[t + 6],
+            starts[t + 7],
+        )
+        by = (
+            weights[t],
+            weights[t + 1],
+            weights[t + 2],
+            weights[t + 3],
+            weights[t + 4],
+            weights[t + 5],
+            weights[t + 6],
+            weights[t + 7],
+        )
+        for sample in range(samples):
+            partial = total[sample]
+            for term in range(8):
+                partial += by[term] * values[at[term] + sample]
+            total[sample] = partial
+
+
+@kernel
+def _score(
+    genes: Array, k: Array, language: Array, plane: Array, rows: tuple[Array, int, int], epsilon: float, out: Array
+) -> None:
+    values, n_features, stride = rows
+    starts, weights = np.empty(genes.shape[1] + 8, np.uint64), np.empty(genes.shape[1] + 8)
+    above, below = np.empty(stride), np.empty(stride)
+    for model in range(len(k)):
+        is_ratio = language[model] == RATIO
+        for side in range(1 + is_ratio):
+            count = 0
+            for place in range(k[model]):
+                gene = genes[model, place]
+                coefficient = coefficient_of(gene) * (1 - 2 * side)
+                starts[count] = (plane[model] * n_features + feature_of(gene)) * stride
+                weights[count] = coefficient
+                count += (coefficient > 0) | (not is_ratio)
+            _add_rows(below if side else above, values, starts, weights, count)
+        if is_ratio:
+            for sample in range(stride):
+                above[sample] = guarded_ratio(above[sample], below[sample], epsilon)
+        for sample in range(out.shape[1]):
+            out[model, sample] = above[sample]
+
+
+def sides(models: Models, values: Values) -> Array:
+    """2 x models x samples: a ratio's numerator and denominator, or any other score and zero."""
+    below = models.subtracted & (models.language == RATIO)[:, None]
+    genes = (np.where(below, PAD, models.genes), np.where(below, with_coefficient(models.genes, 1), PAD))
+    return np.array([score(Models.of(part, TER, models.data_type), values, 0.0) for part in genes])

@@ -1,0 +1,1 @@
+"""Searches that walk from a model to its neighbours."""

@@ -1,0 +1,110 @@
+"""Rows of scores -> the raw fit, and the rule that turns a score into a prediction."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from gaforge.arrays import Array
+from gaforge.stats.logistic import sigmoid
+from gaforge.stats.separation import Objective, objective_at, sort_classes, sorted_auc, sorted_thresholds
+from gaforge.targets.binary import Binary
+from gaforge.targets.measures.base import Measure
+from gaforge.targets.measures.calibration import calibration
+from gaforge.targets.measures.rejection import draw_resamples, interval
+from gaforge.targets.rules import Logistic, Rule, Threshold, decide
+
+
+class Cuts(NamedTuple):
+    """A score from `threshold` up is positive. Where there is an interval, scores within it are rejected."""
+
+    threshold: Array
+    lower: Array
+    upper: Array
+
+    def decide(self, scores: Array) -> Array:
+        """Models x samples: 1, 0, or NaN for a rejected sample."""
+        return decide(scores, *(part[:, None] for part in self))
+
+
+def rates(decisions: Array, n0: int) -> tuple[Array, Array]:
+    """Sensitivity and specificity among the samples that are not rejected."""
+
+    def share(part: Array, right: int) -> Array:
+        return (part == right).sum(axis=1) / np.maximum((~np.isnan(part)).sum(axis=1), 1)
+
+    return share(decisions[:, n0:], 1), share(decisions[:, :n0], 0)
+
+
+@dataclass(frozen=True)
+class ClassMeasure(Measure[Binary]):
+    """For samples ordered by class."""
+
+    rule_columns: ClassVar[tuple[str, ...]] = ("threshold", "reject_from", "reject_to")
+
+    @cached_property
+    def n0(self) -> int:
+        return int(np.searchsorted(self.y, 0.5))
+
+    @cached_property
+    def objective(self) -> Objective:
+        return Objective.of(self.settings.fit, self.settings.fr_penalty)
+
+    @cached_property
+    def resamples(self) -> Array:
+        return draw_resamples(self.n0, len(self.y) - self.n0, self.settings, np.random.default_rng(self.settings.seed))
+
+    def headline(self, scores: Array) -> Array:
+        """The AUC. Sorts `scores` in place."""
+        return sorted_auc(sort_classes(scores, self.n0), self.n0)
+
+    def raw_fit(self, scores: Array) -> Array:
+        """Sorts `scores` in place."""
+        return self.headline(scores) if self.settings.fit == "auc" else self._thresholds(scores)[1]
+
+    def fit_and_transfer(self, all_scores: Array, training: Array, validation: Array) -> tuple[Array, Array]:
+        """The raw fit on some samples, and on others with the threshold of the first."""
+        own, scores = self.of_samples(training), all_scores.take(training, axis=1)
+        other, other_scores = self.of_samples(validation), all_scores.take(validation, axis=1)
+        if self.settings.fit == "auc":
+            return own.headline(scores), other.headline(other_scores)
+        threshold, fit = own._thresholds(scores)
+        return fit, objective_at(other_scores, other.n0, threshold, self.objective)
+
+    def cuts(self, scores: Array) -> Cuts:
+        threshold = self._thresholds(scores.copy())[0]
+        if not self.settings.threshold_ci_n_bootstrap:
+            return Cuts(threshold, *np.full((2, len(scores)), np.nan))
+        alpha = self.settings.threshold_ci_alpha
+        return Cuts(threshold, *interval(scores, self.n0, threshold, self.resamples, self.objective, alpha))
+
+    def rule_values(self, scores: Array) -> Array:
+        return np.array(self.cuts(scores))
+
+    def rule(self, scores: Array) -> Rule:
+        threshold, lower, upper = self.rule_values(scores)[:, 0].tolist()
+        return Threshold(threshold=threshold, rejects=None if np.isnan(lower) else (lower, upper))
+
+    def calibrated(self, scores: Array, out_of_bag: Array, samples: Array) -> Rule:
+        slope, (intercept,) = calibration(self.target, out_of_bag, samples)
+        threshold = self.target.shares[1]  # the base rate maximises Youden's index, and is steadier than a search
+        if self.settings.fit != "auc":
+            order = np.argsort(samples, kind="stable")
+            threshold = self.of_samples(samples[order])._thresholds(sigmoid(slope * out_of_bag[:, order] + intercept))[
+                0
+            ][0]
+        return Logistic(slope=slope, intercept=intercept, threshold=threshold)
+
+    def penalty(self, scores: Array) -> Array | float:
+        """What the rule itself costs: lopsided errors and rejected samples."""
+        bias = self.settings.bias_penalty
+        rejection = self.settings.threshold_ci_penalty if self.settings.threshold_ci_n_bootstrap else 0.0
+        if not (bias or rejection):
+            return 0.0
+        decisions = self.cuts(scores).decide(scores)
+        lopsided = sum(np.where(rate < 0.5, 1 - rate, 0.0) for rate in rates(decisions, self.n0))
+        return bias * lopsided + rejection * np.isnan(decisions).mean(axis=1)
+
+    def _thresholds(self, scores: Array) -> tuple[Array, Array]:
+        return sorted_thresholds(sort_classes(scores, self.n0), self.n0, self.objective)
