@@ -10,6 +10,7 @@ NAMES = [
     "resc_classifier",
     "partition",
     "stable",
+    "suite",
     "searches",
     "scale",
     "options",

@@ -15,7 +15,7 @@ from gaforge.runs.model import Model
 from gaforge.runs.saved import SavedModel, read_versioned
 
 
-def open_model(run: str, name: str = "best") -> tuple[Model, Reading]:
+def open_model(run: str, name: str = "best", size: int | None = None) -> tuple[Model, Reading]:
     """The model of a run folder or a model.json, and the reading of its tables."""
     path = os.path.join(run, "model.json") if os.path.isdir(run) else run
     plain = read_versioned(path)
@@ -38,12 +38,15 @@ def open_model(run: str, name: str = "best") -> tuple[Model, Reading]:
         ) from None
     reading = saved.reading
     n_classes = len(reading.classes) if reading.classes else None
-    if not set(model.used_features()) <= set(reading.features) or model.n_classes() != n_classes:
+    if not set(model.stored_features()) <= set(reading.features) or model.n_classes() != n_classes:
         raise InputError(f"{path} is damaged: its model and its reading disagree.")
-    return model, reading.narrowed(model.used_features())
+    model = model.at_size(size) if size else model
+    return model, reading.narrowed(model.used_features()).model_copy(update={"needs_totals": not model.is_scale_free()})
 
 
-def read_for_model(run: str, name: str, path: str, labels: str | None, config: Config) -> tuple[Model, Dataset]:
+def read_for_model(
+    run: str, name: str, size: int | None, path: str, labels: str | None, config: Config
+) -> tuple[Model, Dataset]:
     """`labels` is a label file, "" for the table's own target, or None for no target."""
-    model, reading = open_model(run, name)
+    model, reading = open_model(run, name, size)
     return model, LaterTable(path, labels, reading, config.data).dataset(group_by=config.cv.group_by)

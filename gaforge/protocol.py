@@ -2,7 +2,7 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Protocol, cast
 
@@ -13,7 +13,10 @@ from gaforge.data.labels import TargetKind
 from gaforge.evolution.context import Context
 from gaforge.runs.model import Model
 from gaforge.runs.summary import Findings
-from gaforge.stats.metrics import Metrics
+from gaforge.stats.metrics import Intervals, Metrics, mean_metrics
+
+UNLISTED = "unlisted "
+"""Starts the name of a rival whose figures are for its task alone."""
 
 
 @dataclass
@@ -41,6 +44,12 @@ class Folds:
     metrics: dict[str, list[Metrics]] = field(default_factory=dict)
     """Each model's and rival's held-out metrics, fold by fold."""
     shares: list[dict[str, Any]] = field(default_factory=list)
+    leading: str = ""
+    """The metric to judge by."""
+    intervals: Callable[[str], Intervals] = lambda model: {}
+
+    def mean(self, model: str) -> Metrics:
+        return mean_metrics(self.metrics.get(model, []))
 
 
 class Fitted(ABC):

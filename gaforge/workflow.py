@@ -16,6 +16,7 @@ from gaforge.config.common import FILE_KEYS, INCIDENTAL_KEYS
 from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.data.taxonomy import namesakes
+from gaforge.errors import InputError
 from gaforge.evolution.checkpoints import digest_of
 from gaforge.evolution.context import Context
 from gaforge.files import display_name
@@ -29,7 +30,7 @@ from gaforge.parallel import Workers, connected
 from gaforge.protocol import Description, Folds, task_named
 from gaforge.runs.model import Model
 from gaforge.runs.outcome import Outcome, prediction_table, report_table
-from gaforge.runs.saved import FORMAT_VERSION, SavedModel, needed_features
+from gaforge.runs.saved import FORMAT_VERSION, SavedModel
 from gaforge.runs.summary import Assessment, Summary
 from gaforge.targets import Target
 from gaforge.validation import intervals
@@ -72,17 +73,18 @@ def run(config: Config, context: Context) -> Outcome:
     with connected(config.general.scheduler if folds else "") as cluster:
         fit_started = time.perf_counter()
         fitted = task.fit(train, config, context)
-        if loaded.test_table and fitted.models:  # refuses the table if it cannot give what the models need
-            loaded.test_table.dataset(needed_features(fitted.models), "none")
+        untested = _unserved_models(loaded.test_table, fitted.models)
         lengthy = (time.perf_counter() - fit_started) * len(folds) > _SECONDS_WORTH_PROCESSES
         workers = Workers(context.threads, config.cv.baselines or (lengthy and fitted.holds_gil), cluster)
         results = run_jobs(train, folds, config, context, workers) if folds else None
     validation = Validation(train, folds, results) if results else None
-    described = fitted.describe(test, validation.for_task() if validation else Folds())
+    described = fitted.describe(
+        test, validation.for_task(_leading_metrics(config, train.target)) if validation else Folds()
+    )
 
     summary = _summary(config, loaded, described)
     summary.fingerprint = digest_of(fingerprint)
-    predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, summary, context)
+    predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, untested, summary, context)
     tables = {"results.csv": described.results, "history.csv": from_records(described.history)} | described.tables
     if validation:
         validation.fill_in(summary)
@@ -96,6 +98,22 @@ def run(config: Config, context: Context) -> Outcome:
         tables["report.csv"] = report_table(summary, described.findings)
     saved = SavedModel.of(config.general.task, reading, fitted.models, train)
     return Outcome(config, summary, described.findings, tables, saved, described.streams, described.plots)
+
+
+def _unserved_models(table: LaterTable | None, models: dict[str, Model]) -> list[str]:
+    """Those whose features the test table cannot give. If the best model is among them, the table is refused."""
+    if table is None:
+        return []
+    unserved = []
+    for name, model in models.items():
+        try:
+            table.dataset(model.used_features(), "none")
+        except InputError as reason:
+            if name == "best":
+                raise
+            log.warning(f"The {name} model gets no test figures. {reason}")
+            unserved.append(name)
+    return unserved
 
 
 def _fingerprint(config: Config, train: Dataset, test: Dataset | None) -> dict[str, Any]:
@@ -160,7 +178,7 @@ def _leading_metrics(config: Config, target: Target) -> list[str]:
 
 
 def _assess(
-    models: dict[str, Model], parts: dict[str, Dataset | None], summary: Summary, context: Context
+    models: dict[str, Model], parts: dict[str, Dataset | None], untested: list[str], summary: Summary, context: Context
 ) -> list[Columns]:
     """Put each model's metrics into the summary, and return the best one's predictions."""
     tables = []
@@ -168,7 +186,7 @@ def _assess(
         assessment = Assessment(model.used_features())
         setattr(summary, name, assessment)
         for split, part in parts.items():
-            if not part:
+            if not part or (split == "test" and name in untested):
                 continue
             part = part.take(np.argsort(part.rows))  # as the file has them
             prediction = model.predict(part)

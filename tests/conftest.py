@@ -10,15 +10,22 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import pandas as pd
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from gaforge.cli import invoke
 from gaforge.simulate.files import simulated_files
 
 settings.register_profile(
-    "quick", max_examples=40, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck)
+    "quick",
+    phases=[Phase.explicit, Phase.generate],
+    max_examples=40,
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
 )
-settings.register_profile("long", settings.get_profile("quick"), max_examples=2000, derandomize=False, database=None)
+settings.register_profile(
+    "long", settings.get_profile("quick"), phases=list(Phase), max_examples=2000, derandomize=False, database=None
+)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 ROOT = Path(__file__).parent.parent

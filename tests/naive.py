@@ -59,7 +59,7 @@ def best_threshold(scores, y, fit, fr_penalty=0.0, beyond=None):
 def formula_score(formula, sample):
     """Evaluate a printed formula on a mapping of feature names to cells."""
     body, _, meaning = formula.removeprefix("score = ").partition(", where ")
-    scope = {"ln": math.log, "max": max, "cells": sample}
+    scope = {"ln": math.log, "max": max, "min": min, "cells": sample}
     if meaning:
         name, definition = meaning.split("(x) = ")
         scope[name] = eval(f"lambda x: {definition}", scope)

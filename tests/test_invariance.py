@@ -128,5 +128,6 @@ def test_every_real_table_is_read_without_a_question(cli, real_data):
     targets |= {"rotterdam": "event", "meats": "fat", "baseball": "salary", "communities_crime": "ViolentCrimesPerPop"}
     for kind in ("mixed", "classification", "imbalanced", "regression"):
         for path in real_data.glob(f"{kind}/*"):
-            found = inspect(cli, path, "--task=select", "--target", targets.get(path.name.partition(".")[0], "class"))
+            target = targets.get(path.name.partition(".")[0], "class")
+            found = inspect(cli, path, "--task=select", "--target", target, *["--use=time"] * (target == "event"))
             assert (found["id"], found["set_aside"], found["order_by"]) == (None, [], None), path.name

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gaforge.signature.searches.stable.forward import correlations, forward
+from gaforge.signature.searches.stable.forward import forward
 
 
 def naive_forward(values, options, target, k, offset):
@@ -36,14 +36,6 @@ def test_forward_selection_equals_the_twin(offset):
     assert list(zip(chosen, coefficients, strict=True)) == list(
         naive_forward(values, options, target, 9, offset).items()
     )
-
-
-def test_weighted_correlations_equal_those_of_repeated_samples():
-    rng = np.random.default_rng(0)
-    values, target, drawn = 1e6 + rng.normal(size=(5, 30)), rng.normal(size=30), rng.integers(1, 30, 30)
-    values[0, 1:] = 0.1
-    expected = [0, *np.corrcoef(values[1:, drawn], target[drawn])[-1, :-1]]
-    assert correlations(values, np.bincount(drawn, minlength=30) / 30, target) == pytest.approx(expected)
 
 
 def test_the_answer_ignores_units_and_feature_order(cli, cohort):

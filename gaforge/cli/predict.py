@@ -13,6 +13,7 @@ model_options = stack(
     click.argument("run"),
     click.argument("data"),
     click.option("--model", type=click.Choice(["best", "jury"]), default="best", help="Which saved model to use."),
+    click.option("--size", type=click.IntRange(1), metavar="N", help="Use the run's score card of N features."),
     file_options,
     key_option("--absent-features", "data.absent_features", "zero treats a feature that DATA lacks as undetected."),
     key_option("--unknown-categories", "data.unknown_categories", "allow goes on past a category that is new."),
@@ -32,7 +33,17 @@ model_options = stack(
     metavar="TIME",
     help="Add the probability of no event up to that time; repeatable.",
 )
-def predict(run: str, data: str, model: str, times: tuple[float, ...], output_format: str, **keys: Any) -> None:
+@click.option("--explain", is_flag=True, help="Add each feature's part of the score.")
+def predict(
+    run: str,
+    data: str,
+    model: str,
+    size: int | None,
+    explain: bool,
+    times: tuple[float, ...],
+    output_format: str,
+    **keys: Any,
+) -> None:
     """Score new samples with a saved model.
 
     RUN is a run folder or its model.json. DATA needs no labels.
@@ -41,9 +52,11 @@ def predict(run: str, data: str, model: str, times: tuple[float, ...], output_fo
     from gaforge.config.load import model_config
     from gaforge.runs.outcome import prediction_table
 
-    saved, samples = read_for_model(run, model, data, None, model_config(keys))
+    saved, samples = read_for_model(run, model, size, data, None, model_config(keys))
     prediction = saved.predict(samples)
     prediction.extra |= {f"survival_{time:.12g}": saved.survival(prediction, time) for time in times}
+    if explain:
+        prediction.extra |= saved.contributions(samples)
     columns = prediction_table(samples, prediction)
     records = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     _print(columns, list(records) if output_format == "json" else None, output_format)
@@ -55,7 +68,7 @@ def predict(run: str, data: str, model: str, times: tuple[float, ...], output_fo
 @key_option("--target", "data.target", "Column of the labels, if not named as in training.", metavar="COLUMN")
 @time_option
 @group_option
-def evaluate(run: str, data: str, model: str, labels: str, output_format: str, **keys: Any) -> None:
+def evaluate(run: str, data: str, model: str, size: int | None, labels: str, output_format: str, **keys: Any) -> None:
     """Measure a saved model on labelled samples, with 95% intervals."""
     import numpy as np
 
@@ -64,7 +77,7 @@ def evaluate(run: str, data: str, model: str, labels: str, output_format: str, *
     from gaforge.errors import InputError
     from gaforge.validation.intervals import breakdown, of_test_set
 
-    saved, samples = read_for_model(run, model, data, labels, model_config(keys))
+    saved, samples = read_for_model(run, model, size, data, labels, model_config(keys))
     prediction = saved.predict(samples)
     metrics = samples.target.measure(prediction)
     if not metrics and len(samples.target.known):

@@ -25,12 +25,22 @@ def _execute(task: str, options: dict[str, Any]) -> int:
 @click.command(epilog="Example: gaforge signature X.tsv --labels y.tsv --cv")
 @table_options
 @key_option("--algo", "general.algo", "stable (the default), ga, beam, sa, ils, aco, lasso or mcmc.")
-@key_option("--language", "general.language", "Any of bin,ter,ratio,pow2.", multiple=True)
+@key_option(
+    "--language",
+    "general.language",
+    "points (the default of stable), balance, or any of bin,ter,ratio,pow2.",
+    multiple=True,
+)
 @key_option("--data-type", "general.data_type", "Any of raw,prev,log,zscore.", multiple=True)
 @key_option("--fit", "general.fit", "What the search maximises.")
+@key_option("--size", "stable.k_max", "Most features in the signature of stable.", metavar="N")
+@key_option("--cost", "stable.false_negative_cost", "Cost of missing a case, in false alarms.")
+@key_option("--recall", "stable.min_recall", "Share of the cases to find.")
 @run_options
 def signature(**options: Any) -> int:
-    """Find a few features that, added or divided, separate cases from controls."""
+    """Find a few features that tell classes apart, or predict a number or the time to an event."""
+    if options["stable__k_max"] and (options["general__algo"] or "stable").casefold() != "stable":
+        raise click.UsageError("--size is for --algo stable. Other searches have their own keys, such as ga.k_max.")
     return _execute("signature", options | {"general__algo": options["general__algo"] or "stable"})
 
 

@@ -61,6 +61,7 @@ def closing_view(outcome: Outcome, folder: Path, stream: TextIO, with_results: b
     title, *model = findings.model_lines(summary, config)
     parts: list[RenderableType] = [Text("\n" + headline, "bold"), *map(Text, more)]
     parts += [Text("\n" + title, "bold"), *(Text(line, "cyan") for line in model), Text()]
+    parts += map(table, findings.model_grids(summary))
     parts += map(table, verdict.performance_grids(summary, findings, config))
     if with_results:
         parts += map(table, findings.closing_grids(tables, config))

@@ -1,6 +1,6 @@
 """The sections that every task reads: general, data and cv."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -20,6 +20,7 @@ from gaforge.config.section import (
 
 TaskName = Literal["signature", "select", "partition", "resc"]
 Language = Literal["bin", "ter", "ratio", "pow2"]
+CardLanguage = Literal["points", "balance"]
 DataType = Literal["raw", "prev", "log", "zscore"]
 ClassFit = Literal["auc", "sensitivity", "specificity", "mcc", "f1_score", "npv", "ppv", "g_mean"]
 RegressionFit = Literal["spearman", "pearson", "rmse", "mutual_information"]
@@ -56,15 +57,17 @@ class General(Section):
     algo: Literal["stable", "ga", "beam", "mcmc", "aco", "sa", "ils", "lasso"] = signature_key(
         "ga", "the search. `gaforge signature` defaults to stable."
     )
-    language: list[Language] = signature_key(["bin", "ter", "ratio", "pow2"], "kinds of formula.", min_length=1)
-    data_type: list[DataType] = signature_key(
-        ["raw", "prev", "log"],
-        "how values enter a formula. Unset, and with negative values: raw and zscore.",
+    language: list[Language | CardLanguage] = signature_key(
+        ["bin", "ter", "ratio", "pow2"],
+        "kinds of formula. points and balance give a score card, need stable and stand alone; points is stable's default unless data_type is set.",
         min_length=1,
+    )
+    data_type: list[DataType] = signature_key(
+        ["raw", "prev", "log"], "how values enter the other languages. Unset, and with negative values: raw and zscore."
     )
     data_type_epsilon: Annotated[float, Field(ge=1e-100, le=1e100)] | Literal["auto"] = signature_key(
         1e-5,
-        "ε, the detection limit of prev and log, and ratio's guard. auto, the default of stable, reads it from the data.",
+        "ε, the detection limit of prev and log, ratio's guard and a score card's floor. auto, the default of stable, reads it from the data.",
     )
     fit: Literal["auto"] | ClassFit | RegressionFit | Literal["concordance"] = signature_key(
         "auto",
@@ -88,6 +91,10 @@ class General(Section):
     threshold_ci_penalty: Weight = signature_key(0.5, "weight of the rejection rate.")
     fbm_n: Literal["samples", "models"] = signature_key("samples", "what n counts in the FBM's interval.")
     keep_trace: bool = signature_key(True, "beam returns models of every size, not only of the last.")
+
+    @property
+    def card_language(self) -> str | None:
+        return next((name for name in self.language if name in get_args(CardLanguage)), None)
 
 
 class Data(Section):

@@ -132,7 +132,11 @@ class _Draft:
             self.values = gpredomics.DEFAULTS | as_they_are | self.values
         if is_stable:
             self.values = STABLE_DEFAULTS | self.values
+        if is_stable and not stated & {"general.language", "general.data_type"}:
+            self.values["general.language"] = ["points"]
         config, invalid = self._validated()
+        if config.general.card_language and "general.data_type" not in stated:
+            config.general.data_type = []
         self._imply_validation(config)
         self._check_gpu()
         for name, text in conflicts(config):

@@ -47,6 +47,7 @@ def conflicts(config: Config) -> Iterator[Finding]:
 
 def _signature_conflicts(config: Config) -> Iterator[Finding]:
     general, ga = config.general, config.ga
+    yield from _card_conflicts(config)
     if general.algo == "mcmc" and config.mcmc.n_burn >= config.mcmc.n_iter:
         yield "mcmc.n_burn", "it leaves no sweep to keep. Set it below mcmc.n_iter."
     if general.threshold_ci_n_bootstrap and not general.threshold_ci_frac_bootstrap:
@@ -61,6 +62,27 @@ def _signature_conflicts(config: Config) -> Iterator[Finding]:
         yield "ga.random_sampling_pct", "it and cv.overfit_penalty both choose the samples of the fit. Set one to 0."
     if general.algo == "ga" and ga.select_elite_pct + ga.select_niche_pct + ga.select_random_pct >= 100:
         yield "ga.select_elite_pct", "the three select_*_pct keys leave no room for children. Keep their sum under 100."
+
+
+def _card_conflicts(config: Config) -> Iterator[Finding]:
+    general, stable = config.general, config.stable
+    card = general.card_language
+    if card and (general.algo != "stable" or len(general.language) > 1):
+        yield "general.language", f"{card} stands alone, and needs general.algo: stable."
+    if card and general.data_type:
+        yield "general.data_type", f"{card} takes the values in its own way. Remove it, or name another language."
+    if not card and not general.data_type:
+        yield "general.data_type", "it is empty. Name at least one, or remove it."
+    if card == "balance" and stable.k_max < 2:
+        yield "stable.k_max", "a balance needs at least 2 features."
+    if stable.min_recall and stable.false_negative_cost:
+        yield "stable.min_recall", "it and stable.false_negative_cost both set the threshold. Keep one."
+    for name in ("stable.min_recall", "stable.false_negative_cost"):
+        if config.value(name) and (not card or general.threshold_ci_n_bootstrap):
+            yield (
+                name,
+                "it needs a score card: general.algo stable, language points or balance, and no threshold interval.",
+            )
 
 
 def cautions(config: Config) -> Iterator[Finding]:

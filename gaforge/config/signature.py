@@ -46,9 +46,13 @@ class Beam(Settings):
 
 class Stable(Settings):
     k_max: int = key(20, "Most features in the signature.", ge=1, le=200)
-    resamples: int = key(15, "Resamples, each without a fifth of the samples.", ge=2, le=1000)
-    searches: int = key(40, "Short searches per resample; each gives the jury an expert.", ge=1, le=1000)
-    search_size: int = key(10, "Most features in an expert.", ge=2, le=100)
+    resamples: int = key(10, "Resamples, each without a fifth of the samples.", ge=2, le=1000)
+    searches: int = key(30, "Boosting steps in each of a resample's three chains.", ge=1, le=1000)
+    search_size: int = key(10, "Most features that a step of the sparsest chain moves.", ge=2, le=100)
+    false_negative_cost: Positive | None = key(
+        None, "Cost of missing a case, in false alarms. Unset: the classes' ratio, which balances the two error rates."
+    )
+    min_recall: float | None = key(None, "Set the threshold to find this share of the cases instead.", gt=0, le=1)
 
 
 class Importance(Settings):

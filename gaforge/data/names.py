@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gaforge.errors import InputError, listing, suggestion
 
 TARGET_NAMES = ("target", "class", "label", "y")
-_PLAIN_NAME = re.compile(r"(?!(x|score|where|present|logged|ln|max)$)[A-Za-z_][A-Za-z0-9_]*")
+_PLAIN_NAME = re.compile(r"(?!(x|score|where|present|logged|ln|max|min|clip)$)[A-Za-z_][A-Za-z0-9_]*")
 
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:

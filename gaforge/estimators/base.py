@@ -101,6 +101,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
     def _keep(self, model: Model, train: Dataset) -> None:
         self.model_ = model
         self.reading_ = self.reading_.needing(model.used_features(), train)
+        self.reading_.needs_totals = not model.is_scale_free()
 
     def _prediction(self, X: Any) -> Prediction:
         check_is_fitted(self)

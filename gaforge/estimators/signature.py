@@ -1,12 +1,14 @@
 """Signatures as estimators."""
 
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_consistent_length
 
 from gaforge.arrays import Array
+from gaforge.config.common import CardLanguage
 from gaforge.errors import InputError
 from gaforge.estimators.base import Classifier, Wrapper
 from gaforge.evolution.context import Context
@@ -19,6 +21,7 @@ class _Signature(Wrapper):
     _keys = {
         "algo": "general.algo",
         "language": "general.language",
+        "size": "stable.k_max",
         "data_type": "general.data_type",
     }
 
@@ -26,7 +29,8 @@ class _Signature(Wrapper):
         self,
         algo: str = "stable",
         *,
-        language: str = "bin,ter,ratio,pow2",
+        language: str | None = None,
+        size: int | None = None,
         data_type: str | None = None,
         metric: str | None = None,
         model: str = "best",
@@ -35,15 +39,24 @@ class _Signature(Wrapper):
         n_jobs: int | None = None,
     ) -> None:
         self.algo, self.language, self.data_type, self.metric, self.model = algo, language, data_type, metric, model
+        self.size = size
         self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.positive_only = "log" in (self.data_type or "")
+        tags.input_tags.positive_only = "log" in (self.data_type or "") or self.language == "balance"
         return tags
 
+    @property
+    def _makes_a_card(self) -> bool:
+        return self.algo == "stable" and not self.data_type and self.language in (None, *get_args(CardLanguage))
+
     def _fit(self, X: Any, y: Any, groups: Any) -> Self:
+        import pandas as pd
+
         from gaforge.signature import task
+        from gaforge.signature.fitted_card import FittedCard
+        from gaforge.signature.output.card import card_table
 
         config = self._config({"general.fit": self.metric})
         train = self._training_data(X, y, config, groups).in_id_order()
@@ -54,10 +67,8 @@ class _Signature(Wrapper):
             raise InputError(
                 "A scikit-learn estimator cannot reject samples. Use the command for a vote or a threshold interval."
             )
-        if "log" in config.general.data_type and self.reading_.has_negatives:
-            raise InputError(
-                "Negative values in data: the log data type needs values of 0 or more. Set data_type='raw,zscore'."
-            )
+        if ("log" in config.general.data_type or self.language == "balance") and self.reading_.has_negatives:
+            raise InputError("Negative values in data: a balance and the log data type need values of 0 or more.")
         task.check(train, None, config)
         fitted = task.fit(train, config, Context.of(config))
         if self.model not in fitted.models:
@@ -65,6 +76,9 @@ class _Signature(Wrapper):
         self._keep(fitted.models[self.model], train)
         self.features_ = self.model_.used_features()
         self.formula_ = fitted.formula
+        if isinstance(fitted, FittedCard):
+            self.confirmed_ = fitted.confirmed
+            self.scorecard_ = pd.DataFrame(card_table(fitted.described_card))
         return self
 
 
@@ -77,13 +91,17 @@ class SignatureClassifier(_Signature, Classifier):
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
+        tags.classifier_tags.multi_class = self._makes_a_card
         return tags
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         self._fit(X, y, groups)
         self.threshold_ = self.model_.model_dump(include={"rule"})["rule"].get("threshold")
         return self
+
+    @available_if(lambda self: self._makes_a_card or self.model == "jury")  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        return np.asarray(self._prediction(X).probabilities)
 
     def decision_function(self, X: Any) -> Array:
         """For two classes, the score less the threshold; for more, the logarithm of each one's probability."""

@@ -95,7 +95,7 @@ def _refuse_unknown_categories(features: Features, reading: Reading, settings: D
 
 
 def _refuse_far_off_columns(features: Features, reading: Reading, settings: Data, source: str) -> None:
-    if settings.units or reading.is_abundance or reading.normalize or is_sparse(features.X):
+    if settings.units or not reading.needs_totals or reading.is_abundance or reading.normalize or is_sparse(features.X):
         return
     names = [features.names[place] for place in units.far_off_columns(features.X, reading.typical)]
     names = [name for name in names if name not in reading.levels]

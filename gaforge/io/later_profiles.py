@@ -36,6 +36,8 @@ def profile_features(sheet: Sheet, titles: list[str], reading: Reading, settings
     is_whole = _is_whole(present, len(table.names), reading, settings)
     needed = _columns_or_zeros(table.X, found)
     blank = blank_rows(table.X, reading, reading.normalize and is_whole)
+    if not reading.needs_totals:
+        return Features(needed, reading.features, blank=blank)
     return Features(
         _in_training_units(needed, table.X, is_whole, reading, settings, sheet.name), reading.features, blank=blank
     )

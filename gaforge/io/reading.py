@@ -80,6 +80,8 @@ class Reading(Stored):
     """Those that the saved models need."""
     typical: list[float] = []
     """Each needed feature's median where it is above zero."""
+    needs_totals: bool = True
+    """False for a model that no factor on a whole sample changes."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

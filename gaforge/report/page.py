@@ -47,7 +47,7 @@ def _page(run: StoredRun, figures: list[tuple[str, str, str, str]]) -> str:
         loader=PackageLoader("gaforge.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     summary, findings, config = run.summary, run.findings, run.config
-    grids = verdict.performance_grids(summary, findings, config)
+    grids = findings.model_grids(summary) + verdict.performance_grids(summary, findings, config)
     grids += findings.report_grids(lambda name: run.table(name) if run.has(name) else None)
     return environment.get_template("page.html").render(
         task=summary.task,

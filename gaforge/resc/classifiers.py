@@ -17,6 +17,7 @@ from gaforge.resc.model import RareClassifier
 from gaforge.resc.network import Network, train, training_draws
 from gaforge.resc.overlap import balanced_size, weighted_set
 from gaforge.resc.pairs import Pairs
+from gaforge.stats import thresholds
 from gaforge.stats.design import Design
 from gaforge.stats.logistic import logistic_fit, sigmoid
 
@@ -136,11 +137,10 @@ class Trainer:
                 float(np.log(rare.sum() / (~rare).sum()) - 1e-6 * logits.mean()),
             )
         if self.settings.min_recall:
-            found = np.sort(sigmoid(logits[rare] @ slopes + intercept))
-            threshold = found[int(len(found) * (1 - self.settings.min_recall) + 1e-9)]
+            threshold = thresholds.for_recall(sigmoid(logits[rare] @ slopes + intercept), self.settings.min_recall)
         else:
             cost = self.settings.false_negative_cost
-            threshold = 1 / (1 + cost) if cost else rare.mean()
+            threshold = thresholds.for_cost(cost) if cost else rare.mean()
         networks = [network for kind in kinds for network in kind]
         weights = [slope / len(kind) for slope, kind in zip(slopes, kinds, strict=True) for _ in kind]
         return self._model(networks, weights=weights, intercept=intercept, threshold=threshold)

@@ -33,13 +33,26 @@ OUTPUTS = (
     "plots.json",
     "report.html",
     "stability.csv",
+    "scorecard.csv",
+    "sizes.csv",
     "centroids.csv",
     "resampled.csv",
 )
 """Every name that a run may write, but for its log and its figures."""
 FIGURES = (
     *("roc", "scores", "predicted", "confusion", "class_roc", "kaplan_meier", "permutations", "convergence"),
-    *("family", "frequency", "abundance", "fit_by_size", "inclusion", "cells", "prototypes", "methods", "overlap"),
+    *(
+        "family",
+        "frequency",
+        "abundance",
+        "fit_by_size",
+        "by_size",
+        "inclusion",
+        "cells",
+        "prototypes",
+        "methods",
+        "overlap",
+    ),
 )
 
 

@@ -35,7 +35,7 @@ class SavedModel(Stored):
 
 
 def needed_features(models: dict[str, Model]) -> list[str]:
-    return list(dict.fromkeys(name for model in models.values() for name in model.used_features()))
+    return list(dict.fromkeys(name for model in models.values() for name in model.stored_features()))
 
 
 def read_versioned(path: str) -> dict[str, Any]:

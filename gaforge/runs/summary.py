@@ -129,6 +129,10 @@ class Findings(ABC):
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
         """The results, for a terminal."""
 
+    def model_grids(self, summary: Summary) -> list[Grid]:
+        """Those that belong with the model's lines."""
+        return []
+
     def report_grids(self, tables: Tables) -> list[Grid]:
         return []
 

@@ -9,7 +9,7 @@ from gaforge.report import history, performance
 from gaforge.report.drawing import BLUE, GREY, RED, Drawn, bars, canvas, class_labels, colour, legend, name_rows, serves
 from gaforge.report.performance import MOST_POINTS
 from gaforge.report.stored import StoredRun
-from gaforge.runs.display import shown
+from gaforge.runs.display import metric_name, shown
 
 _LANGUAGES = ("bin", "pow2", "ratio", "ter")
 _DASHES = {"raw": ":", "prev": "--", "log": "-", "zscore": "-."}
@@ -56,7 +56,9 @@ def scores(run: StoredRun) -> Drawn | None:
     )
 
 
-def family(run: StoredRun) -> Drawn:
+def family(run: StoredRun) -> Drawn | None:
+    if "fbm" not in run.plots:
+        return None
     fbm, (figure, axes) = run.plots["fbm"], canvas(rows=len(run.plots["fbm"]["features"]) + 1)
     cells = (np.arange(len(fbm["ranks"]) + 1) - 0.5, np.arange(len(fbm["features"]) + 1) - 0.5)
     axes.pcolormesh(
@@ -83,9 +85,18 @@ def frequency(run: StoredRun) -> Drawn:
     shares = features["selection_frequency" if resampled else "fbm_prevalence"]
     top = np.argsort(-shares, kind="stable")[: min(25, int(np.count_nonzero(shares)))]
     axis = "Share of the resamples' signatures" if resampled else "Share of the Family of Best Models"
-    figure = bars(list(features["feature"][top]), list(shares[top]), list(features["in_best"][top]), axis)
+    confirmed = features.get("confirmed", np.zeros(len(shares)))[top]
+    names = [
+        f"{name} *" if is_confirmed else name
+        for name, is_confirmed in zip(features["feature"][top], confirmed, strict=True)
+    ]
+    figure = bars(names, list(shares[top]), list(features["in_best"][top]), axis)
     figure.axes[0].xaxis.set_major_formatter(PercentFormatter(1))
-    return Drawn("Selection frequency", "Blue features are in the best model.", figure)
+    return Drawn(
+        "Selection frequency",
+        "Blue features are in the best model." + " * marks the confirmed ones." * bool(confirmed.any()),
+        figure,
+    )
 
 
 def abundance(run: StoredRun) -> Drawn | None:
@@ -118,7 +129,30 @@ def abundance(run: StoredRun) -> Drawn | None:
     )
 
 
-def fit_by_size(run: StoredRun) -> Drawn:
+def by_size(run: StoredRun) -> Drawn | None:
+    if not (sizes := run.findings.by_size):
+        return None
+    k, estimate, low, high = np.array([(size.k, size.estimate, size.low, size.high) for size in sizes], dtype=float).T
+    metric = run.summary.leading(run.summary.cv)
+    figure, axes = canvas()
+    axes.fill_between(k, low, high, color=BLUE, alpha=0.15, linewidth=0)
+    lines = {"Score card": axes.plot(k, estimate, "o-", color=BLUE, markersize=3)[0]}
+    lines["Saved size"] = axes.axvline(run.findings.best.k, color=GREY, linestyle=":")
+    if run.summary.jury and run.summary.jury.cv:
+        lines["Jury"] = axes.axhline(run.summary.jury.cv[metric], color=RED, linestyle="--", linewidth=1)
+    legend(figure, list(lines.values()), list(lines))
+    axes.set(xlabel="Features on the card", ylabel=f"Out-of-fold {metric_name(metric)}")
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.grid(axis="y")
+    caption = (
+        "The same folds at each size, with 95% intervals. The figure of a size that you pick here is a little too high."
+    )
+    return Drawn("Held-out performance against size", caption, figure)
+
+
+def fit_by_size(run: StoredRun) -> Drawn | None:
+    if run.findings.by_size:
+        return None
     results, (figure, axes) = run.table("results.csv"), canvas()
     handles, languages = [], sorted(set(results["language"]))
     for code, language in enumerate(languages):
@@ -154,7 +188,11 @@ def convergence(run: StoredRun) -> Drawn:
     if run.findings.mcmc:
         caption = "The chains of the best model's data type, after the burn-in. They should overlap."
         return history.progress(figure, lines, "Sweep", "Log posterior", caption)
-    if run.config.general.algo == "stable":
+    if not lines:
+        lines["Best expert"] = axes.plot(steps, table["best_fit"], color=BLUE, marker=".")[0]
+        caption = "The jury's log likelihood per sample, on those that its resamples left out."
+        return history.progress(figure, lines, "Boosting step", "Fit", caption)
+    if run.config.general.algo == "stable":  # of formats 1 and 2
         caption = "Each niche's mean out-of-bag fit at the largest size."
         return history.progress(figure, lines, "Resamples done", "Fit", caption)
     return history.progress(figure, lines, "Generation", "Fit", history.OWN_SCORE)
@@ -170,6 +208,7 @@ FIGURES = [
     family,
     frequency,
     abundance,
+    by_size,
     fit_by_size,
     convergence,
 ]

@@ -4,12 +4,72 @@ from dataclasses import dataclass, field
 
 from gaforge.config import Config
 from gaforge.errors import listing
-from gaforge.runs.display import Grid, columns_grid, cut_short, results_grid, shown
+from gaforge.runs.display import Grid, columns_grid, cut_short, metric_name, results_grid, shown
 from gaforge.runs.summary import Best, Findings, ReportRow, Summary, Tables, by_split
 from gaforge.stats.metrics import Metrics
 
 _IMPORTANCE_COLUMNS = ("feature", "importance", "spread", "measured_on", "fbm_prevalence", "direction")
+_MOST_MEDIANS = 3
+_SHOWN_SIZES = (1, 2, 3, 5, 10, 15, 20, 50, 100, 200)
 _EXPERT_COLUMNS = ("rank", "fit", "k", "language", "data_type")
+
+
+@dataclass
+class CardRow:
+    feature: str
+    points: list[int]
+    """In each score."""
+    typical: float
+    spread: float | None
+    direction: str
+    """What a high value speaks for."""
+    medians: list[float]
+    selection_frequency: float
+    confirmed: bool
+    substitutes: list[str]
+
+
+@dataclass
+class Card:
+    rows: list[CardRow]
+    scores: list[str]
+    """Their names, if there are several."""
+    contrasts: list[str]
+    """The sets of samples that the medians are of."""
+    floor: float | None
+    value: str
+    """How a cell becomes a value, in words."""
+    lookup: dict[str, list[float]]
+    """Some scores, and what they mean."""
+
+    def grids(self) -> list[Grid]:
+        rows = self.rows
+        columns = {"feature": [row.feature for row in rows]}
+        for place, name in enumerate(self.scores or [""]):
+            columns[f"points {name}".strip()] = [f"{row.points[place]:+}".replace("+0", "0") for row in rows]
+        columns["typical"] = [repr(row.typical) for row in rows]
+        columns["spread"] = ["" if row.spread is None else repr(row.spread) for row in rows]
+        columns["high in"] = [row.direction for row in rows]
+        for place, name in enumerate(self.contrasts if len(self.contrasts) <= _MOST_MEDIANS else ()):
+            columns[f"median {name}"] = [f"{row.medians[place]:.3g}" for row in rows]
+        columns["chosen"] = [f"{row.selection_frequency:.0%}" for row in rows]
+        columns["confirmed"] = ["yes" if row.confirmed else "no" for row in rows]
+        grids = [columns_grid(columns)]
+        if self.lookup:
+            (_, scores), *meanings = self.lookup.items()
+            header = ["score", *(f"{score:g}" for score in scores)]
+            grids.append(Grid("", header, [[shown(title), *map(shown, values)] for title, values in meanings]))
+        return grids
+
+
+@dataclass
+class SizeFigures:
+    """Out of fold, in the leading metric."""
+
+    k: int
+    estimate: float
+    low: float | None
+    high: float | None
 
 
 @dataclass
@@ -25,6 +85,9 @@ class BestSignature(Best):
     slope: float | None = None
     intercept: float | None = None
     selection_frequency: dict[str, float] = field(default_factory=dict)
+    card: Card | None = None
+    confirmed: list[str] | None = None
+    """All that pass the false discovery test, on the card or not."""
 
 
 @dataclass
@@ -73,18 +136,36 @@ class SignatureFindings(Findings):
     jury: JuryMakeup | None = None
     cv_fbm: MergedFamily | None = None
     mcmc: Convergence | None = None
+    by_size: list[SizeFigures] = field(default_factory=list)
 
     def model_lines(self, summary: Summary, config: Config) -> list[str]:
         best = self.best
+        if best.card:
+            total = "each class's score" if best.card.scores else "score"
+            title = f"Score card: {best.k} features, {sum(row.confirmed for row in best.card.rows)} confirmed"
+            return [title, f"{total} = the sum of points × value", best.card.value, *best.rule]
         return [f"Best model: {best.language} × {best.data_type}, {best.k} features", shown(best.formula), *best.rule]
 
+    def model_grids(self, summary: Summary) -> list[Grid]:
+        grids = self.best.card.grids() if self.best.card else []
+        if sizes := [size for size in self.by_size if size.k in (*_SHOWN_SIZES, self.best.k, self.by_size[-1].k)]:
+            row = [metric_name(summary.leading(summary.cv)), *(shown(size.estimate) for size in sizes)]
+            grids.append(
+                Grid(
+                    "Out-of-fold, by size; predict --size N serves each",
+                    ["features", *(str(size.k) for size in sizes)],
+                    [row],
+                )
+            )
+        return grids
+
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
-        grids = [results_grid(tables("results.csv") or {}, "formula", config)]
+        grids = [] if self.best.card else [results_grid(tables("results.csv") or {}, "formula", config)]
         shows_all = config.voting.complete_display
         if importance := tables("importance.csv"):
             columns = {name: importance[name] for name in _IMPORTANCE_COLUMNS}
             grids.append(columns_grid(columns, "Importance", None if shows_all else 20))
-        if shows_all and (experts := tables("jury.csv")):
+        if shows_all and (experts := tables("jury.csv")) and "formula" in experts:
             columns = {name: experts[name] for name in _EXPERT_COLUMNS if name in experts}
             grids.append(columns_grid(columns | {"formula": list(map(cut_short, experts["formula"]))}, "Experts"))
         return grids
@@ -96,10 +177,12 @@ class SignatureFindings(Findings):
         fbm = self.fbm
         commonest = ", ".join(f"{shown(name)} {share:.0%}" for name, share in list(fbm.features.items())[:8])
         lines = [f"FBM: {fbm.size:,} models ({fbm.method}, alpha {fbm.alpha:g}). Commonest: {commonest}."]
+        if self.best.card:
+            lines = _card_notes(self.best.card, self.best.confirmed or [])
         if self.jury and summary.jury:
             makeup = f"{self.jury.size:,} experts on {len(summary.jury.features):,} features"
             lines.append(f"Jury: {makeup}; use it with predict --model jury.")
-        if frequencies := self.best.selection_frequency:
+        if (frequencies := self.best.selection_frequency) and not self.best.card:
             ordered = sorted(frequencies.items(), key=lambda item: -item[1])
             shares = listing((f"{shown(name)} {share:.0%}" for name, share in ordered), 20)
             lines.append(f"Chosen in this share of the resamples: {shares}.")
@@ -107,7 +190,7 @@ class SignatureFindings(Findings):
             agree = "features.csv has the inclusion probabilities"
             ending = agree if chains.converged else "They disagree, so there are no inclusion probabilities"
             lines.append(f"R̂ over {chains.chains} chains: {shown(chains.r_hat)}. {ending}.")
-        if merge := self.cv_fbm:
+        if (merge := self.cv_fbm) and not self.best.card:
             lines.append(
                 f"The folds' FBMs merge into {merge.size:,} models; their figures in cv_fbm.csv are in-sample."
             )
@@ -120,3 +203,16 @@ class SignatureFindings(Findings):
         if self.jury and summary.jury:
             rows["jury"] = ReportRow(self.jury.size, None, None, by_split(summary.jury))
         return rows
+
+
+def _card_notes(card: Card, confirmed: list[str]) -> list[str]:
+    lines = ["No feature is confirmed at a false discovery rate of 0.1: those on the card only help the prediction."]
+    if confirmed:
+        lines = [
+            "Confirmed: it, or a close substitute, passes a false discovery rate of 0.1. Any others only help the prediction."
+        ]
+    if elsewhere := [name for name in confirmed if name not in {row.feature for row in card.rows}]:
+        lines.append(f"Confirmed, but not on the card: {listing(map(shown, elsewhere))}.")
+    if alike := [f"{shown(row.substitutes[0])} for {shown(row.feature)}" for row in card.rows if row.substitutes]:
+        lines.append(f"Close substitutes: {listing(alike, 4)}; scorecard.csv has all.")
+    return lines

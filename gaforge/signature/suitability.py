@@ -6,10 +6,13 @@ from gaforge.errors import InputError, listing
 from gaforge.signature.searches import SEARCHES
 from gaforge.targets import DESCRIPTIONS, OutcomeKind, Target
 
+MAX_SCORES = 50
 _SERVED: dict[str, tuple[OutcomeKind, ...]] = {
     "general.fr_penalty": ("binary",),
     "general.bias_penalty": ("binary",),
     "general.threshold_ci_n_bootstrap": ("binary",),
+    "stable.min_recall": ("binary",),
+    "stable.false_negative_cost": ("binary",),
     "voting.vote": ("binary",),
     "data.inverse_classes": ("binary",),
     "data.positive_class": ("binary", "survival"),
@@ -27,6 +30,14 @@ def refuse_unsuited(target: Target, config: Config) -> None:
 
     general = config.general
     refuse(f"general.algo: {general.algo}", SEARCHES[general.algo].serves, "Use general.algo: stable (--algo stable).")
+    if not general.card_language:
+        remedy = "Leave out general.language and general.data_type, for a score card."
+        refuse(f"general.language: {listing(general.language)}", ("binary", "continuous", "survival"), remedy)
+    if target.n_scores > MAX_SCORES:
+        raise InputError(
+            f"A signature tells at most {MAX_SCORES} classes apart, and there are {target.n_scores}. If the target is "
+            f"a number, pass --fit pearson. {NAME_TWO}"
+        )
     for name, kinds in _SERVED.items():
         if config.value(name):
             refuse(name, kinds, "Remove it.")

@@ -38,9 +38,11 @@ class Design:
     """A number for each sample. Those that share one are never split."""
     times: Array | None = None
     """If given, the past is trained on and what follows is tested."""
+    studies: Array | None = None
+    """A number for each sample. Evidence is weighed within studies, and each is tested by the others."""
 
     def take(self, rows: Array) -> "Design":
-        return Design(*(None if part is None else part[rows] for part in (self.groups, self.times)))
+        return Design(*(None if part is None else part[rows] for part in (self.groups, self.times, self.studies)))
 
     def most_folds(self, strata: Array) -> int:
         """Inside a fit."""

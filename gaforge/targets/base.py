@@ -193,6 +193,24 @@ class Target(ABC):
         """Which samples each class has."""
         return {}
 
+    def contrast_masks(self) -> dict[str, Array]:
+        """The sets of samples whose typical values a reader would compare."""
+        return self.class_masks()
+
+    def lean_words(self, points: Array) -> str:
+        """What a high value of a feature speaks for, given its points in each score."""
+        return self.poles[int(points[0] > 0)]
+
+    @property
+    def poles(self) -> list[str]:
+        """What a low and a high score stand for."""
+        return self.classes or ["lower", "higher"]
+
+    @property
+    def score_names(self) -> list[str]:
+        """Empty if there is one score."""
+        return []
+
     def association(self, cells: Array, test: str) -> tuple[Array, Array]:
         """For features x samples in ascending order of `y`: each one's lean, and its significance, lower being stronger."""
         from gaforge.targets import associations

@@ -61,6 +61,10 @@ class Continuous(Target):
         is_sorted = (steps >= 0).all() or (steps <= 0).all()
         return bool(not is_sorted and len(self) >= _FEWEST_OF_A_SERIES and steps.var() < 0.4 * np.nanvar(self.y))
 
+    def contrast_masks(self) -> dict[str, Array]:
+        high = self.y > self.mean
+        return {"below mean": ~high, "above mean": high}
+
     def standardised(self) -> Self:
         return replace(self, y=(self.y - self.mean) / math.sqrt(self.variance))
 

@@ -56,6 +56,13 @@ class Multiclass(Classes):
     def n_scores(self) -> int:
         return len(self.classes)
 
+    @property
+    def score_names(self) -> list[str]:
+        return self.classes
+
+    def lean_words(self, points: Array) -> str:
+        return self.classes[points.argmax()]
+
     def null_predictor(self) -> Array:
         return self.log_shares[:, None]
 

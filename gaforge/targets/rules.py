@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from gaforge.arrays import Array
+from gaforge.arrays import Array, Columns
 from gaforge.errors import InputError
 from gaforge.stats.logistic import sigmoid, softmax
 from gaforge.stored import Stored, expect
@@ -35,6 +35,14 @@ class Rule(Stored):
     def in_words(self, labels: Sequence[str], target: str) -> list[str]:
         """`labels` are the classes, as they are to be shown."""
 
+    def constants(self) -> dict[str, float]:
+        """As columns of results.csv."""
+        return {}
+
+    def lookup(self, score: Array, labels: Sequence[str], target: str) -> Columns:
+        """What those values of a single score mean."""
+        return {}
+
     def survival(self, score: Array, time: float) -> Array:
         raise InputError(NO_SURVIVAL)
 
@@ -50,6 +58,8 @@ class Threshold(Rule):
     threshold: float
     rejects: tuple[float, float] | None = None
     """Scores from the first to the second get no class."""
+    logit: tuple[float, float] | None = None
+    """The slope and intercept that turn a score into the log odds of the positive class, if it is calibrated."""
 
     @property
     def n_classes(self) -> int:
@@ -57,13 +67,26 @@ class Threshold(Rule):
 
     def predict(self, scores: Array) -> Prediction:
         classes = decide(scores[0], self.threshold, *(self.rejects or (np.nan, np.nan)))
-        return Prediction(scores[0], classes, may_reject=bool(self.rejects))
+        prediction = Prediction(scores[0], classes, may_reject=bool(self.rejects))
+        if self.logit:
+            positive = sigmoid(self.logit[0] * scores[0] + self.logit[1])
+            prediction.probabilities = np.column_stack([1 - positive, positive])
+        return prediction
 
     def in_words(self, labels: Sequence[str], target: str) -> list[str]:
-        if self.rejects is None:
-            return [f"{labels[1]} if score >= {self.threshold!r}, else {labels[0]}"]
-        low, high = self.rejects
-        return [f"{labels[1]} if score > {high!r}, {labels[0]} if score < {low!r}, else rejected"]
+        lines = [f"{labels[1]} if score >= {self.threshold!r}, else {labels[0]}"]
+        if self.rejects:
+            low, high = self.rejects
+            lines = [f"{labels[1]} if score > {high!r}, {labels[0]} if score < {low!r}, else rejected"]
+        return lines + ([_probability(labels[1], *self.logit)] if self.logit else [])
+
+    def constants(self) -> dict[str, float]:
+        interval = zip(("reject_from", "reject_to"), self.rejects or (), strict=False)
+        return {"threshold": self.threshold, **dict(interval)}
+
+    def lookup(self, score: Array, labels: Sequence[str], target: str) -> Columns:
+        probabilities = self.predict(score[None]).probabilities
+        return {} if probabilities is None else {f"P({labels[1]})": probabilities[:, 1]}
 
 
 class Logistic(Rule):
@@ -84,7 +107,7 @@ class Logistic(Rule):
 
     def in_words(self, labels: Sequence[str], target: str) -> list[str]:
         return [
-            f"P({labels[1]}) = 1 / (1 + exp(-({_line(self.slope, 'score', self.intercept)})))",
+            _probability(labels[1], self.slope, self.intercept),
             f"{labels[1]} if that is >= {self.threshold!r}, else {labels[0]}",
         ]
 
@@ -114,10 +137,8 @@ class Softmax(Rule):
 
     def in_words(self, labels: Sequence[str], target: str) -> list[str]:
         lines = [
-            f"weight of {label} = exp({_line(slope, f'score {number}', intercept)})"
-            for number, (label, slope, intercept) in enumerate(
-                zip(labels, self.slopes, self.intercepts, strict=True), 1
-            )
+            f"weight of {label} = exp({_line(slope, f'score[{label}]', intercept)})"
+            for label, slope, intercept in zip(labels, self.slopes, self.intercepts, strict=True)
         ]
         return [*lines, "A class's probability is its share of the weights; the likeliest is predicted."]
 
@@ -132,6 +153,12 @@ class Line(Rule):
 
     def in_words(self, labels: Sequence[str], target: str) -> list[str]:
         return [f"{target or 'prediction'} = {_line(self.slope, 'score', self.intercept)}"]
+
+    def constants(self) -> dict[str, float]:
+        return {"slope": self.slope, "intercept": self.intercept}
+
+    def lookup(self, score: Array, labels: Sequence[str], target: str) -> Columns:
+        return {target or "prediction": self.predict(score[None]).value}
 
 
 class Hazards(Rule):
@@ -161,17 +188,36 @@ class Hazards(Rule):
                 "is known beyond. Give a time in that range, in the same unit."
             )
         baseline = [0.0, *self.cumulative_hazard][np.searchsorted(self.times, time, side="right")]
-        return np.exp(-baseline * np.exp(np.minimum(self.slope * (score - self.cut), _LARGEST_LOG_HAZARD)))
+        return np.exp(-baseline * self._relative_hazard(score))
 
     def in_words(self, labels: Sequence[str], target: str) -> list[str]:
         return [
             f"{RISK_GROUPS[1]} if score > {self.cut!r}, the median of the training samples, else {RISK_GROUPS[0]}",
+            f"relative hazard = exp({self.slope!r} × (score {signed(-self.cut)}))",
             "predict --at TIME gives the probability of no event up to that time.",
         ]
+
+    def constants(self) -> dict[str, float]:
+        return {"threshold": self.cut, "slope": self.slope}
+
+    def lookup(self, score: Array, labels: Sequence[str], target: str) -> Columns:
+        return {"relative hazard": self._relative_hazard(score)}
+
+    def _relative_hazard(self, score: Array) -> Array:
+        return np.exp(np.minimum(self.slope * (score - self.cut), _LARGEST_LOG_HAZARD))
 
 
 AnyRule = Annotated[Threshold | Logistic | Softmax | Line | Hazards, Field(discriminator="kind")]
 
 
+def signed(number: float) -> str:
+    """As it is added in a formula."""
+    return f"{'-' if number < 0 else '+'} {abs(number)!r}"
+
+
 def _line(slope: float, variable: str, intercept: float) -> str:
-    return f"{slope!r} × {variable} {'-' if intercept < 0 else '+'} {abs(intercept)!r}"
+    return f"{slope!r} × {variable} {signed(intercept)}"
+
+
+def _probability(label: str, slope: float, intercept: float) -> str:
+    return f"P({label}) = 1 / (1 + exp(-({_line(slope, 'score', intercept)})))"

@@ -13,6 +13,7 @@ from gaforge.stats.design import Design
 from gaforge.stats.intervals import Z, auc_interval
 from gaforge.stats.metrics import Intervals, Metrics
 from gaforge.stats.risk_sets import RiskSets
+from gaforge.stats.rounding import rounded
 from gaforge.targets import copies
 from gaforge.targets.base import Assessed, OutcomeKind, Target, spelled
 from gaforge.targets.breakdown import Breakdown, Estimate, RiskGroup
@@ -106,6 +107,13 @@ class Survival(Target):
     def most_inner_folds(self, design: Design) -> int:
         return min(super().most_inner_folds(design), int(self.stratum_sizes[1]))
 
+    def contrast_masks(self) -> dict[str, Array]:
+        return {"censored": self.y == 0, "events": self.y == 1}
+
+    @property
+    def poles(self) -> list[str]:
+        return RISK_GROUPS
+
     def copies(self, X: Array) -> list[int]:
         return sorted({*copies.class_copies(X, self.y), *copies.number_copies(X, self.times)})
 
@@ -137,7 +145,8 @@ class Survival(Target):
 
     def hazards(self, score: Array, slope: float) -> Hazards:
         """The rule for a score that has these values on these samples."""
-        cut = float(np.quantile(score, 0.5, weights=self.counts, method="inverted_cdf"))
+        median = np.quantile(score, 0.5, weights=self.counts, method="inverted_cdf")
+        cut = float(rounded(median, like=score.std()))
         baseline = self.risk_sets.cumulative_hazard(np.clip(slope * (score - cut), -300, 300))
         kept = np.unique(np.linspace(0, len(baseline.times) - 1, _MOST_HAZARD_STEPS).round().astype(int))
         return Hazards(

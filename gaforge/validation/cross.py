@@ -9,9 +9,9 @@ from gaforge.arrays import Array, Columns
 from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.io.writing import from_records
-from gaforge.protocol import Folds
+from gaforge.protocol import UNLISTED, Folds
 from gaforge.runs.summary import PermutationTest, Stability, Summary
-from gaforge.stats.metrics import METRICS, Intervals, Metrics, mean_metrics
+from gaforge.stats.metrics import METRICS, Intervals, Metrics, leading, mean_metrics
 from gaforge.stats.ranks import midranks
 from gaforge.targets import Prediction
 from gaforge.targets.breakdown import Breakdown
@@ -28,12 +28,11 @@ class Validation:
         self.results = [result for fold, result in self.all if not fold.permutation]
         self.predictions = [result.prediction for result in self.results if result.prediction]
         names = dict.fromkeys(name for result in self.results for name in result.metrics)
-        self.measured: dict[str, list[Metrics]] = {
-            name: [result.metrics.get(name, {}) for result in self.results] for name in names
-        }
+        self.measured: dict[str, list[Metrics]] = {name: [result.of(name) for result in self.results] for name in names}
 
-    def for_task(self) -> Folds:
-        return Folds(self.measured, [result.share for result in self.results if result.share])
+    def for_task(self, preferred: list[str]) -> Folds:
+        shares = [result.share for result in self.results if result.share]
+        return Folds(self.measured, shares, leading(self.mean("best"), preferred), self.intervals)
 
     def mean(self, model: str) -> Metrics:
         """Scores of different folds are on different scales, so metrics are averaged and scores never pooled."""
@@ -73,7 +72,7 @@ class Validation:
         summary.cv_repeats = self.folds[-1].repeat + 1
         summary.cv_forward = self.data.design.times is not None
         summary.baselines |= {name: self.mean(name) for name in _BASELINES if name in self.measured}
-        rivals = [name for name in self.measured if name not in ("best", "jury") and not name.startswith(ALONE)]
+        rivals = [name for name in self.measured if name not in ("best", "jury") and not name.startswith(UNLISTED)]
         summary.baseline_intervals = {name: self.intervals(name) for name in rivals}
         summary.annotation_columns = self._carrying_annotations(metric)
         summary.permutation = self._permutation_test(summary)
@@ -101,7 +100,7 @@ class Validation:
             | metrics
             for fold, result in zip(self.folds, self.results, strict=True)
             for model, metrics in result.metrics.items()
-            if not model.startswith(ALONE)
+            if not model.startswith(UNLISTED)
         )
         stability = {"feature": [self.data.features[place] for place in order], "share_of_folds": shares[order]}
         return {"folds.csv": folds, "stability.csv": stability}

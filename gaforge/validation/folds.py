@@ -11,13 +11,13 @@ from gaforge.config import Config
 from gaforge.data.dataset import Dataset
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
-from gaforge.protocol import task_named
+from gaforge.protocol import UNLISTED, task_named
 from gaforge.stats.metrics import Metrics
 from gaforge.targets import Prediction
 
 log = logging.getLogger(__name__)
 
-ALONE = "annotation: "
+ALONE = f"{UNLISTED}annotation: "
 """Starts the name of a baseline on one annotation."""
 
 
@@ -50,6 +50,10 @@ class Result:
     """The best model's. A shuffle keeps none."""
     share: dict[str, Any] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+
+    def of(self, model: str) -> Metrics:
+        """A fold without any model counts as guessing for each."""
+        return self.metrics.get(model, {} if self.features else self.metrics["best"])
 
     def plain(self) -> dict[str, Any]:
         return asdict(self)

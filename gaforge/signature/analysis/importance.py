@@ -13,8 +13,11 @@ from gaforge.parallel import map_threads
 from gaforge.signature.genome.genes import PAD
 from gaforge.signature.genome.population import RATIO, Models
 from gaforge.signature.genome.ranking import ranked
+from gaforge.signature.models.scorecard import Scorecard
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.scoring.scores import guarded_ratio, sides
+from gaforge.targets import Target
+from gaforge.targets.measures.base import Measure
 
 _CHUNK_CELLS = 2**16
 _PRUNING_SHUFFLES, _PRUNING_ROUND, _PRUNED_SIZE = 1000, 25, 10
@@ -74,6 +77,27 @@ def measure_losses(family: Models, scorer: Scorer, settings: Importance, rng: Ge
     losses = np.concatenate(map_threads(mean_losses, range(len(models)), scorer.threads))
     names = [scorer.pool.names[feature] for feature in models.features[models.used].tolist()]
     return Losses(names, losses.tolist(), models.coefficients[models.used].tolist(), len(models))
+
+
+def card_losses(
+    cards: list[Scorecard], data: Dataset, measure: Measure[Target], settings: Importance, rng: Generator
+) -> Losses:
+    """The samples are in ascending order of their target."""
+    cards = cards[: settings.max_models or None]
+    everyone = np.arange(len(data))
+    orders = np.vstack([everyone, rng.permuted(np.tile(everyone, (settings.n_permutations_mda, 1)), axis=1)])
+    found = Losses([], [], [], len(cards))
+    for card in cards:
+        points = np.array(card.points)
+        values = card.values(data)
+        for place, (weights, row) in enumerate(zip(points.T, values, strict=True)):
+            rest = np.delete(points, place, axis=1) @ np.delete(values, place, axis=0)
+            scores = rest + weights[:, None] * row[orders][:, None]
+            unshuffled, *shuffled = measure.headline(scores[:, 0] if len(points) == 1 else scores)
+            found.loss.append(float(unshuffled - np.mean(shuffled)))
+            found.coefficients.append(int(weights[np.abs(weights).argmax()]))
+        found.features += card.used_features()
+    return found
 
 
 def importance_table(

@@ -1,4 +1,4 @@
-"""The jury of `stable`: a weighted sum of many short signatures."""
+"""The jury that runs of formats 1 and 2 hold: a weighted sum of many short signatures."""
 
 from typing import Annotated, Literal, Self
 
@@ -22,11 +22,6 @@ def opinions(models: Models, values: Values, offsets: Array) -> Array:
         (np.maximum(above[ratios], 0) + offset[ratios]) / (np.maximum(below[ratios], 0) + offset[ratios])
     )
     return above
-
-
-def balance_offsets(data_types: list[str], epsilon: float) -> Array:
-    """For each data type, about the least value that a present feature has."""
-    return np.array([3 * epsilon if name == "raw" else 1.0 for name in data_types])
 
 
 class Committee(ScoringModel):

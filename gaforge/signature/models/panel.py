@@ -21,6 +21,7 @@ from gaforge.stored import Stored, expect
 from gaforge.targets.measures.two_classes import Cuts
 
 _BLOCK = 1024
+_OTHER_DATA_TYPES = "For data with negative values, set general.data_type to raw or zscore."
 
 
 class Formula(Stored):
@@ -121,10 +122,10 @@ class Signature(ScoringModel):
         return self.panel.per_sample(data, lambda scores: scores)
 
 
-def refuse_negatives(X: Matrix, samples: list[str], features: list[str]) -> None:
+def refuse_negatives(X: Matrix, samples: list[str], features: list[str], remedy: str = _OTHER_DATA_TYPES) -> None:
     if (stored(X) < 0).any():
         row, column = (places[0] for places in (X < 0).nonzero())
         raise InputError(
-            f"Feature '{features[column]}' is negative in sample '{samples[row]}' ({X[row, column]:g}), and the log "
-            "data type needs values of 0 or more. For data with negative values, set general.data_type to raw or zscore."
+            f"Feature '{features[column]}' is negative in sample '{samples[row]}' ({X[row, column]:g}), and the "
+            f"model's logarithms need values of 0 or more. {remedy}"
         )

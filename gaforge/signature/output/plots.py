@@ -1,40 +1,46 @@
 """What the report draws of a signature, beyond the run's tables."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
+from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
 from gaforge.matrices import dense_columns
-from gaforge.signature.genome.population import Models
-from gaforge.signature.scoring.scorer import Scorer
+from gaforge.signature.scoring.pool import Pool
 
 _MODELS = 80
 _FEATURES = 25
 _CLASSES = 5
 
 
-def plot_data(train: Dataset, scorer: Scorer, members: Models) -> dict[str, Any]:
-    pool, usage = scorer.pool, members.usage(len(scorer.pool))
+def shown_ranks(count: int) -> Array:
+    return np.unique(np.linspace(0, count - 1, _MODELS).round().astype(int))
+
+
+def family_plot(pool: Pool, usage: Array, ranks: Array, signs: Callable[[int], Array]) -> dict[str, Any]:
+    """`signs` gives a feature's sign in the models of those ranks."""
     commonest = np.argsort(-usage, kind="stable")[: min(_FEATURES, int(np.count_nonzero(usage)))]
-    ranks = np.unique(np.linspace(0, len(members) - 1, _MODELS).round().astype(int))
-    shown = members.take(ranks)
-    signs = [np.sign((shown.coefficients * (shown.features == feature)).sum(axis=1)) for feature in commonest]
-    plots: dict[str, Any] = {
-        "fbm": {"features": [pool.names[place] for place in commonest], "ranks": ranks + 1, "signs": signs}
+    return {
+        "features": [pool.names[place] for place in commonest],
+        "ranks": ranks + 1,
+        "signs": list(map(signs, commonest)),
     }
-    if 0 < len(masks := train.target.class_masks()) <= _CLASSES:
-        best = members.features[0, : members.k[0]]
-        best = best[np.argsort(pool.chosen.significance[best], kind="stable")[:_FEATURES]]
-        best = best[np.argsort(-pool.chosen.direction[best], kind="stable")]
-        cells = dense_columns(train.X, pool.chosen.columns[best])
-        classes = [cells[mask].T for mask in masks.values()]
-        plots["abundance"] = {
-            "features": [pool.names[place] for place in best],
-            "prevalence": [(cells != 0).mean(axis=1) for cells in classes],
-            "quartiles": [
-                [np.percentile(row[row != 0], [25, 50, 75]) if row.any() else None for row in cells]
-                for cells in classes
-            ],
-        }
-    return plots
+
+
+def abundance_plot(train: Dataset, pool: Pool, features: Array) -> dict[str, Any] | None:
+    masks = train.target.class_masks()
+    if not 0 < len(masks) <= _CLASSES:
+        return None
+    features = features[np.argsort(pool.chosen.significance[features], kind="stable")[:_FEATURES]]
+    features = features[np.argsort(-pool.chosen.direction[features], kind="stable")]
+    cells = dense_columns(train.X, pool.chosen.columns[features])
+    classes = [cells[mask].T for mask in masks.values()]
+    return {
+        "features": [pool.names[place] for place in features],
+        "prevalence": [np.count_nonzero(cells, axis=1) / max(cells.shape[1], 1) for cells in classes],
+        "quartiles": [
+            [np.percentile(row[row != 0], [25, 50, 75]) if row.any() else None for row in cells] for cells in classes
+        ],
+    }

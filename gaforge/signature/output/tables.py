@@ -3,11 +3,11 @@
 import numpy as np
 
 from gaforge.arrays import Array, Columns
-from gaforge.runs.model import Model
 from gaforge.signature.findings import Family
 from gaforge.signature.genome.population import LANGUAGES, Models
-from gaforge.signature.models.committee import Committee
+from gaforge.signature.models.linear_jury import VIEWS, LinearJury
 from gaforge.signature.output.formula import formulas
+from gaforge.signature.scoring.pool import Pool
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.stats.metrics import mean_metrics
 
@@ -31,15 +31,15 @@ def model_table(models: Models, scorer: Scorer, on_test: Scorer | None) -> Colum
     }
 
 
-def expert_table(jury: Model, experts: Models, scorer: Scorer, on_test: Scorer | None) -> Columns:
-    if not isinstance(jury, Committee):
-        return model_table(experts, scorer, on_test)
-    return {
-        "weight": jury.weights,
-        "k": experts.k,
-        **_niche_columns(experts, scorer),
-        "formula": formulas(experts, scorer.pool),
-    }
+def jury_table(jury: LinearJury, score_names: list[str]) -> Columns:
+    """A row per feature, the weightiest first."""
+    weights = np.array(jury.weights)
+    order = np.argsort(-np.abs(weights).sum(axis=(0, 1)), kind="stable")
+    scale = jury.scale.take(order)
+    columns: Columns = {"feature": scale.features, "typical": scale.typical, "spread": scale.spread}
+    for suffix, views in zip([f"_{name}" for name in score_names] or [""], weights, strict=True):
+        columns |= {view + suffix: row[order] for view, row in zip(VIEWS, views, strict=True)}
+    return columns
 
 
 def _niche_columns(models: Models, scorer: Scorer) -> Columns:
@@ -49,16 +49,15 @@ def _niche_columns(models: Models, scorer: Scorer) -> Columns:
     }
 
 
-def feature_table(scorer: Scorer, members: Models, further: dict[str, Array], test: str) -> Columns:
-    """A row per preselected feature, the FBM's commonest first."""
-    pool, chosen = scorer.pool, scorer.pool.chosen
-    usage = members.usage(len(pool))
-    order = np.lexsort((chosen.significance, -usage))
+def feature_table(pool: Pool, prevalence: Array, best: Array, further: dict[str, Array], test: str) -> Columns:
+    """A row per preselected feature, the FBM's commonest first. `best` has the best model's features."""
+    chosen = pool.chosen
+    order = np.lexsort((chosen.significance, -prevalence))
     by_bayes = test == "bayesian_fisher"
     return {
         "feature": [pool.names[place] for place in order],
-        "fbm_prevalence": usage[order] / len(members),
-        "in_best": members.take(slice(1)).usage(len(pool))[order],
+        "fbm_prevalence": prevalence[order],
+        "in_best": np.isin(order, best).astype(int),
         **{name: values[order] for name, values in further.items()},
         "direction": chosen.direction[order],
         "log10_bayes_factor" if by_bayes else "p_value": np.abs(chosen.significance[order]),

@@ -23,6 +23,7 @@ class Pool:
     names: list[str]
     data_types: list[str]
     epsilon: float
+    stated_epsilon: float | None
     fill: Array
     """What stands in for a missing cell, as data.missing says."""
     centre: Array
@@ -46,6 +47,7 @@ class Pool:
             [train.features[column] for column in columns],
             list(general.data_type),
             detection_limit(train.X, columns) if general.data_type_epsilon == "auto" else general.data_type_epsilon,
+            None if general.data_type_epsilon == "auto" else general.data_type_epsilon,
             fill[columns],
             centre,
             np.maximum(spread, 1e-150),
@@ -69,11 +71,19 @@ class Pool:
         return values
 
 
+def some_cells(X: Matrix, columns: Array) -> Array:
+    """Samples x enough of those features to judge them all by."""
+    return dense_columns(X, columns[:: 1 + X.shape[0] * len(columns) // 2_000_000])
+
+
+def lowest_value(cells: Array) -> float:
+    """About the lowest above zero that occurs, whatever a few outliers do."""
+    return float(np.quantile(cells[cells > 0], 0.02)) if (cells > 0).any() else 1.0
+
+
 def detection_limit(X: Matrix, columns: Array) -> float:
     """A tenth of the lowest values that occur, to one digit. It follows the table's units."""
-    cells = dense_columns(X, columns[:: 1 + X.shape[0] * len(columns) // 2_000_000])
-    lowest = np.quantile(cells[cells > 0], 0.02) if (cells > 0).any() else 1.0
-    return max(float(f"{lowest * 0.1000001:.0e}"), 1e-100)
+    return max(float(f"{lowest_value(some_cells(X, columns)) * 0.1000001:.0e}"), 1e-100)
 
 
 def filled(X: Array, fill: Array) -> Array:

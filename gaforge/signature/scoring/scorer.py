@@ -28,6 +28,7 @@ _CHUNK_CELLS = 40_000  # a chunk's scores stay in the processor's cache between 
 
 @dataclass(frozen=True)
 class Scorer:
+    train: Dataset
     pool: Pool
     values: Values
     """The samples are in ascending order of the target."""
@@ -42,16 +43,16 @@ class Scorer:
 
     @classmethod
     def for_search(cls, train: Dataset, pool: Pool, config: Config, context: Context) -> "Scorer":
-        rows = _by_target(train)
+        rows = by_target(train)
         seed = int(context.rng("resamples").integers(2**63))
         measure = train.target.take(rows).search_measure(judging(config, train.target, seed))
         values = pool.values(train, rows, context.threads)
-        scorer = cls(pool, values, measure, Scoring.of(config), context.threads, train.design.take(rows))
+        scorer = cls(train, pool, values, measure, Scoring.of(config), context.threads, train.design.take(rows))
         return scorer.with_inner_folds(context.rng("inner folds", 0))
 
     def on(self, data: Dataset) -> "Scorer":
         """For those of some other samples whose target is known."""
-        rows = _by_target(data)
+        rows = by_target(data)
         return replace(
             self,
             values=self.pool.values(data, rows, self.threads),
@@ -61,7 +62,7 @@ class Scorer:
         )
 
     def with_pool(self, train: Dataset, pool: Pool) -> "Scorer":
-        return replace(self, pool=pool, values=pool.values(train, _by_target(train), self.threads))
+        return replace(self, pool=pool, values=pool.values(train, by_target(train), self.threads))
 
     @property
     def target(self) -> Target:
@@ -103,12 +104,10 @@ class Scorer:
         return map_slices(work, count, max(_CHUNK_CELLS // self.n_samples, 16), self.threads)
 
     def structure_penalty(self, models: Models) -> Array:
-        penalty = self.settings.k_penalty * models.k
-        if self.settings.user_penalties_weight and self.pool.penalty.any():
-            sizes = np.abs(models.coefficients)
-            costs = self.pool.penalty.take(models.features, mode="clip")
-            penalty += self.settings.user_penalties_weight * (sizes * costs).sum(axis=1) / sizes.sum(axis=1)
-        return penalty
+        if not (self.settings.user_penalties_weight and self.pool.penalty.any()):
+            return self.settings.k_penalty * models.k
+        costs = self.pool.penalty.take(models.features, mode="clip")
+        return self.settings.structure_penalty(models.k, np.abs(models.coefficients), costs)
 
     def fitness(self, models: Models, scores: Array) -> Array:
         """May reorder `scores`."""
@@ -141,5 +140,6 @@ class Scorer:
         return self.per_model(models, self.measure.rule_values)
 
 
-def _by_target(data: Dataset) -> Array:
+def by_target(data: Dataset) -> Array:
+    """The samples whose target is known, in its ascending order."""
     return np.argsort(data.y, kind="stable")[: np.count_nonzero(~np.isnan(data.y))]

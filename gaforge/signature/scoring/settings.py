@@ -1,7 +1,8 @@
 """The keys that every search shares."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 
+from gaforge.arrays import Array
 from gaforge.config import Config
 from gaforge.targets import Target
 from gaforge.targets.measures.base import Judging
@@ -33,8 +34,22 @@ class Scoring:
             keep_trace=general.keep_trace,
         )
 
+    def structure_penalty(self, sizes: Array, weights: Array, costs: Array) -> Array:
+        """`weights` and `costs` are models x features: each coefficient's size, and its feature's own penalty."""
+        return self.k_penalty * sizes + self.user_penalties_weight * (weights * costs).sum(axis=1) / weights.sum(axis=1)
+
 
 def judging(config: Config, target: Target, seed: int) -> Judging:
-    keys = {part.name: getattr(config.general, part.name) for part in fields(Judging)}
-    fit = target.fits[0] if config.general.fit == "auto" else config.general.fit
-    return replace(Judging(**keys), fit=fit, seed=seed)
+    general = config.general
+    return Judging(
+        fit=target.fits[0] if general.fit == "auto" else general.fit,
+        fr_penalty=general.fr_penalty,
+        bias_penalty=general.bias_penalty,
+        threshold_ci_n_bootstrap=general.threshold_ci_n_bootstrap,
+        threshold_ci_alpha=general.threshold_ci_alpha,
+        threshold_ci_frac_bootstrap=general.threshold_ci_frac_bootstrap,
+        threshold_ci_penalty=general.threshold_ci_penalty,
+        min_recall=config.stable.min_recall,
+        false_negative_cost=config.stable.false_negative_cost,
+        seed=seed,
+    )

@@ -7,10 +7,10 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.evolution.loop import Evolved, Standing
-from gaforge.runs.model import Model
 from gaforge.signature.findings import Convergence
 from gaforge.signature.genome.population import LANGUAGES, Models
 from gaforge.signature.genome.ranking import identities
+from gaforge.signature.models.linear_jury import LinearJury
 from gaforge.signature.scoring.scorer import Scorer
 
 
@@ -42,8 +42,9 @@ class Found:
     history: list[dict[str, Any]]
     evaluations: int
     convergence: Convergence | None = None
-    jury: tuple[Model, Models] | None = None
-    """The search's own jury, and its experts."""
+    jury: LinearJury | None = None
+    """The search's own."""
+    n_experts: int = 0
     feature_columns: dict[str, Array] = field(default_factory=dict)
     """For features.csv, in the pool's order."""
 

@@ -16,7 +16,7 @@ Outcomes = TypeVar("Outcomes", bound=Target, covariant=True)
 
 @dataclass(frozen=True)
 class Judging:
-    """The keys of `general` that say what a good score is."""
+    """The keys that say what a good score is."""
 
     fit: str
     fr_penalty: float = 0.0
@@ -25,6 +25,8 @@ class Judging:
     threshold_ci_alpha: float = 0.05
     threshold_ci_frac_bootstrap: float = 1.0
     threshold_ci_penalty: float = 0.5
+    min_recall: float | None = None
+    false_negative_cost: float | None = None
     seed: int = 0
     """Of the resamples behind a threshold's interval, which all models share."""
 
@@ -90,3 +92,7 @@ class Measure(ABC, Generic[Outcomes]):
     @abstractmethod
     def calibrated(self, scores: Array, out_of_bag: Array, samples: Array) -> Rule:
         """The rule of a model with these scores on all samples, given the like scores of those `samples` when unseen."""
+
+    def card_rule(self, scores: Array, out_of_bag: Array, samples: Array) -> Rule:
+        """The same, for a model whose score is to stay in its own points."""
+        return self.calibrated(scores, out_of_bag, samples)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.stats.rounding import rounded
 from gaforge.targets.base import Target
 from gaforge.targets.newton import fit_linear, per_score
 
@@ -33,4 +34,5 @@ def calibration(target: Target, scores: Array, samples: Array) -> Calibration:
     if slope < _LEAST_SLOPE:  # no signal: predict as without features, and let the scores only order the samples
         slope = _LEAST_SLOPE
         intercepts = [0.0] * len(constants)
-    return Calibration(float(slope / spread), (null - slope / spread * centre)[:, 0] + intercepts)
+    per_unit = float(rounded(slope / spread))
+    return Calibration(per_unit, rounded((null - per_unit * centre)[:, 0] + intercepts, like=slope))

@@ -10,6 +10,7 @@ from gaforge.arrays import Array
 from gaforge.config.common import correlation_of
 from gaforge.stats.agreement import correlations
 from gaforge.stats.ranks import midranks
+from gaforge.stats.rounding import rounded
 from gaforge.targets.continuous import Continuous
 from gaforge.targets.measures.base import Measure
 from gaforge.targets.measures.calibration import calibration
@@ -81,7 +82,9 @@ class RegressionMeasure(Measure[Continuous]):
     def calibrated(self, scores: Array, out_of_bag: Array, samples: Array) -> Rule:
         slope, (intercept,) = calibration(self.target.standardised(), out_of_bag, samples)
         spread = self.target.variance**0.5
-        return Line(slope=spread * slope, intercept=spread * intercept + self.target.mean)
+        return Line(
+            slope=rounded(spread * slope), intercept=rounded(spread * intercept + self.target.mean, like=spread)
+        )
 
     def _mutual_information(self, scores: Array) -> Array:
         """In nats, from 10 bins of equal width on each axis."""

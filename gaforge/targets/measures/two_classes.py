@@ -1,5 +1,6 @@
 """Rows of scores -> the raw fit, and the rule that turns a score into a prediction."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar, NamedTuple
@@ -7,7 +8,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.stats import thresholds
 from gaforge.stats.logistic import sigmoid
+from gaforge.stats.rounding import rounded
 from gaforge.stats.separation import Objective, objective_at, sort_classes, sorted_auc, sorted_thresholds
 from gaforge.targets.binary import Binary
 from gaforge.targets.measures.base import Measure
@@ -88,13 +91,37 @@ class ClassMeasure(Measure[Binary]):
 
     def calibrated(self, scores: Array, out_of_bag: Array, samples: Array) -> Rule:
         slope, (intercept,) = calibration(self.target, out_of_bag, samples)
-        threshold = self.target.shares[1]  # the base rate maximises Youden's index, and is steadier than a search
-        if self.settings.fit != "auc":
-            order = np.argsort(samples, kind="stable")
-            threshold = self.of_samples(samples[order])._thresholds(sigmoid(slope * out_of_bag[:, order] + intercept))[
-                0
-            ][0]
-        return Logistic(slope=slope, intercept=intercept, threshold=threshold)
+        cut = self._cut(out_of_bag, samples, slope, intercept)
+        return Logistic(slope=slope, intercept=intercept, threshold=sigmoid(np.array(slope * cut + intercept)))
+
+    def card_rule(self, scores: Array, out_of_bag: Array, samples: Array) -> Rule:
+        slope, (intercept,) = calibration(self.target, out_of_bag, samples)
+        cuts = np.array([self._cut(out_of_bag, samples, slope, intercept), np.nan, np.nan])
+        if self.settings.threshold_ci_n_bootstrap:
+            cuts = self.rule_values(scores)[:, 0]
+        # Rounded down, so that a score on which many samples tie still reaches it.
+        step = float(scores.std()) or 1.0
+        threshold, lower, upper = rounded(cuts - step / 200, like=step).tolist()
+        rejects = None if np.isnan(lower) else (lower, upper)
+        return Threshold(threshold=threshold, rejects=rejects, logit=(slope, intercept))
+
+    def _cut(self, out_of_bag: Array, samples: Array, slope: float, intercept: float) -> float:
+        """The score from which a sample is positive."""
+        settings, seen = self.settings, self.target.take(samples)
+        if settings.min_recall:
+            cases = seen.y == 1
+            return (
+                thresholds.for_recall(out_of_bag[0, cases], settings.min_recall, seen.counts[cases])
+                if cases.any()
+                else 0.0
+            )
+        if settings.false_negative_cost or settings.fit == "auc" or not seen.varies:
+            # The base rate maximises Youden's index, and is steadier than a search.
+            cost = settings.false_negative_cost
+            probability = thresholds.for_cost(cost) if cost else self.target.shares[1]
+            return (math.log(probability / (1 - probability)) - intercept) / slope
+        order = np.argsort(samples, kind="stable")
+        return float(self.of_samples(samples[order])._thresholds(out_of_bag.take(order, axis=1))[0][0])
 
     def penalty(self, scores: Array) -> Array | float:
         """What the rule itself costs: lopsided errors and rejected samples."""

@@ -1,54 +1,79 @@
-"""A jury -> the small signatures that follow its score most closely."""
+"""A jury's scores -> whole points on 1, 2, ... features, by forward ridge regression."""
+
+from dataclasses import dataclass
 
 import numpy as np
-from numpy.random import Generator
 
 from gaforge.arrays import Array
-from gaforge.signature.genome.genes import PAD
-from gaforge.signature.genome.population import BIN, POW2, RATIO, TER, Models, pack
-from gaforge.signature.models.committee import balance_offsets
-from gaforge.signature.scoring.scorer import Scorer
-from gaforge.signature.scoring.scores import Values
-from gaforge.signature.searches.stable.experts import Experts
-from gaforge.signature.searches.stable.forward import forward
+from gaforge.signature.models.scorecard import MOST_POINTS
 
-_BLENDS = 600
+RIDGE = 1.0
+"""On values of variance 1. It spreads the points over features that agree, which holds better on new samples."""
+_SAMPLE_FACTOR = 100.0
+"""For a balance: the variance of an imagined factor on each whole sample, which only weights of sum zero escape."""
+
+
+@dataclass(frozen=True)
+class Draft:
+    features: Array
+    """In order of entry."""
+    points: Array
+    """Scores x features."""
+    unit: float
+    """What a point is worth on the jury's scale."""
 
 
 def distil(
-    experts: Experts, scorer: Scorer, most: int, niches: list[tuple[int, int]], samples: Array, rng: Generator
-) -> Models:
-    """For each niche, a model of each size from 1 to the most. Sizes that the search did not reach repeat the last.
+    values: Array, shares: Array, covariance: Array, appeal: Array, most: int, zero_sum: bool = False
+) -> list[Draft]:
+    """`covariance` is scores x features: of the jury's scores with the values. `appeal` multiplies a feature's gain."""
+    means = values @ shares
+    common = _SAMPLE_FACTOR * zero_sum
+    unexplained = np.einsum("fs,fs,s->f", values, values, shares).astype(float) - means**2 + RIDGE + common
+    covariance = covariance.astype(float)
+    cholesky = np.zeros((most, len(values)))
+    projections: list[Array] = []
+    chosen: list[int] = []
+    drafts = []
+    for k in range(min(most, len(values))):
+        gains = (covariance**2).sum(axis=0) / unexplained * appeal
+        best = int(gains.argmax())
+        if not gains[best] > 0:
+            break
+        gram = (values @ (values[best] * shares) - means * means[best]).astype(float) + common
+        gram[best] += RIDGE
+        length = np.sqrt(unexplained[best])
+        cholesky[k] = (gram - cholesky[:k, best] @ cholesky[:k]) / length
+        projections.append(covariance[:, best] / length)
+        covariance -= np.outer(projections[-1], cholesky[k])
+        unexplained -= cholesky[k] ** 2
+        unexplained[best] = np.inf
+        chosen.append(best)
+        if k or not zero_sum:
+            weights = np.linalg.solve(np.triu(cholesky[: k + 1, chosen]), projections).T
+            drafts.append(_in_points(np.array(chosen), weights, zero_sum))
+    return drafts
 
-    The jury also scores blends of two samples. Those are free, and keep a few real samples from being fitted by chance.
-    """
-    pool = scorer.pool
-    models = experts.models
-    used = np.flatnonzero(models.usage(len(pool)))
-    first, second = rng.choice(samples, (2, _BLENDS))
-    blends = np.where(rng.random((len(used), _BLENDS)) < 0.5, first, second)
-    columns = np.hstack([np.tile(rng.permutation(samples)[:_BLENDS], (len(used), 1)), blends])
-    values = Values(len(pool.data_types), *columns.shape)
-    values.planes[:] = scorer.values.planes[:, used[:, None], columns]
-    places = np.searchsorted(used, np.arange(len(pool)))
-    target = Experts(models.renumbered(places), experts.weights, experts.offsets, 0.0).score(values)
-    target = (target - target.mean()) / (target.std() or 1)
 
-    votes = np.bincount(places[models.features[models.used]], np.sign(models.coefficients[models.used]), len(used))
-    if not votes.any():  # the experts disagree on every sign
-        votes = pool.chosen.direction[used].astype(float)
-    offsets, paths = balance_offsets(pool.data_types, pool.epsilon), []
-    for language, data_type in niches:
-        support = np.maximum(votes, 0) if language == BIN else np.abs(votes)
-        offered = np.argsort(-support, kind="stable")[: min(2 * most + 10, np.count_nonzero(support))]
-        options = np.sign(votes[offered]).astype(np.int64)[:, None] * ((4, 2, 1) if language == POW2 else (1,))
-        offset = offsets[data_type] * (language == RATIO)
-        chosen, coefficients = forward(
-            values.planes[data_type, offered], options, target, most, offset, language in (TER, RATIO)
-        )
-        genes = np.full((most, most), PAD)
-        genes[:, : len(chosen)] = np.where(
-            np.tri(most, len(chosen), dtype=bool), pack(used[offered[chosen]], coefficients), PAD
-        )
-        paths.append(Models.of(genes, language, data_type))
-    return Models.join(paths)
+def _in_points(features: Array, weights: Array, zero_sum: bool) -> Draft:
+    """Every feature keeps at least one point, in the score that weighs it most."""
+    if zero_sum:
+        weights = weights - weights.mean(axis=1, keepdims=True)
+    unit = float(np.abs(weights).max()) / MOST_POINTS or 1.0
+    exact = weights / unit
+    points = np.round(exact).astype(np.int64)
+    idle = np.flatnonzero(~points.any(axis=0))
+    strongest = np.abs(exact[:, idle]).argmax(axis=0)
+    points[strongest, idle] = np.where(exact[strongest, idle] < 0, -1, 1)
+    for row, wanted in zip(points, exact, strict=True) if zero_sum else ():
+        _cancel_sum(row, wanted)
+    divisor = int(np.gcd.reduce(points.ravel())) or 1
+    return Draft(features, points // divisor, unit * divisor)
+
+
+def _cancel_sum(points: Array, exact: Array) -> None:
+    """In place, by the changes of one point that move least from the exact weights, and last by those that leave none."""
+    while excess := np.sign(points.sum()):
+        changed = points - excess
+        cost = np.abs(changed - exact) + MOST_POINTS * (changed == 0)
+        points[np.where(np.abs(changed) > MOST_POINTS, np.inf, cost).argmin()] -= excess

@@ -1,4 +1,4 @@
-"""Forward selection: the short greedy search inside `stable`."""
+"""Forward selection: the greedy search for a formula that follows a score."""
 
 import math
 
@@ -8,34 +8,9 @@ from gaforge.arrays import Array
 from gaforge.jit import helper, summing_kernel
 
 
-@summing_kernel
-def correlations(values: Array, shares: Array, target: Array) -> Array:
-    """Each row's with the target, among samples weighted by `shares`; 0 if either is constant. Rows may be padded."""
-    n, mean, spread, seen = len(shares), 0.0, 0.0, 0
-    for sample in range(n):
-        mean += shares[sample] * target[sample]
-        seen = sample if shares[sample] > 0 else seen
-    weighted, found = np.empty(n), np.empty(len(values))
-    for sample in range(n):
-        weighted[sample] = shares[sample] * (target[sample] - mean)
-        spread += weighted[sample] * (target[sample] - mean)
-    for row in range(len(values)):
-        total = square = product = 0.0
-        origin = values[row, seen]
-        for sample in range(n):
-            value = values[row, sample] - origin
-            total, square = total + shares[sample] * value, square + shares[sample] * value * value
-            product += weighted[sample] * value
-        variance = square - total * total
-        found[row] = (
-            product / (math.sqrt(variance) * math.sqrt(spread)) if variance > 1e-9 * square and spread > 0 else 0.0
-        )
-    return found
-
-
 @helper
 def _correlation(scores: Array, target: Array) -> float:
-    """Times the target's length. The target is centred."""
+    """Times the target's length. The target is centred. stats.agreement has the one for arrays; a kernel cannot call it."""
     total = square = product = 0.0
     for sample in range(len(scores)):
         value = scores[sample] - scores[0]
