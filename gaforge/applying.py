@@ -1,18 +1,27 @@
 """A saved model, opened and applied to a later table."""
 
+import logging
 import os.path
 
 from pydantic import ValidationError
 
 from gaforge.config import Config
 from gaforge.data.dataset import Dataset
-from gaforge.errors import InputError
+from gaforge.errors import InputError, listing
 from gaforge.io.reading import Reading
 from gaforge.io.replay import LaterTable
 from gaforge.protocol import task_named
 from gaforge.runs.migrations import migrated_model
 from gaforge.runs.model import Model
 from gaforge.runs.saved import SavedModel, read_versioned
+
+log = logging.getLogger(__name__)
+
+_HOW_TO_GET = {
+    "best": "Run resc with its classifier.",
+    "jury": "A signature run with stable, or with voting.vote=true, builds one.",
+    "combined": "A signature run with --adjust builds one.",
+}
 
 
 def open_model(run: str, name: str = "best", size: int | None = None) -> tuple[Model, Reading]:
@@ -22,12 +31,7 @@ def open_model(run: str, name: str = "best", size: int | None = None) -> tuple[M
     try:
         saved = SavedModel.model_validate(migrated_model(plain))
         if name not in saved.models:
-            remedy = (
-                "A signature run with voting.vote=true builds one."
-                if name == "jury"
-                else "Run resc with its classifier."
-            )
-            raise InputError(f"{path} holds no {name} model. {remedy}")
+            raise InputError(f"{path} holds no {name} model. {_HOW_TO_GET[name]}")
         model = task_named(saved.task).load_model(saved.models[name])
     except (KeyError, TypeError, IndexError, AttributeError) as problem:  # from an older format, before it is checked
         raise InputError(f"{path} is damaged: a part of it is lacking or of another type ({problem!r:.200}).") from None
@@ -45,8 +49,21 @@ def open_model(run: str, name: str = "best", size: int | None = None) -> tuple[M
 
 
 def read_for_model(
-    run: str, name: str, size: int | None, path: str, labels: str | None, config: Config
+    run: str, name: str | None, size: int | None, path: str, labels: str | None, config: Config
 ) -> tuple[Model, Dataset]:
-    """`labels` is a label file, "" for the table's own target, or None for no target."""
-    model, reading = open_model(run, name, size)
-    return model, LaterTable(path, labels, reading, config.data).dataset(group_by=config.cv.group_by)
+    """`labels` is a label file, "" for the table's own target, or None for no target.
+
+    Without a name, the model is the best, combined with the covariates if the table has them.
+    """
+    model, reading = open_model(run, name or "best", size)
+    samples = LaterTable(path, labels, reading, config.data).dataset(group_by=config.cv.group_by)
+    if name or size or not reading.covariates:
+        return model, samples
+    covariates = listing(reading.covariates)
+    if samples.covariates is None:
+        log.warning(
+            f"Without {covariates}, these are the signature's own scores. Give them in the table or with --annotations."
+        )
+        return model, samples
+    log.info(f"The signature is combined with {covariates}; --model best leaves them out.")
+    return open_model(run, "combined")[0], samples

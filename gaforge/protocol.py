@@ -56,7 +56,7 @@ class Fitted(ABC):
     """The outcome of a task's fit: all learning has happened."""
 
     models: dict[str, Model]
-    """`best`, and `jury` where there is one."""
+    """`best`; `jury` where there is one; and with covariates `covariates` for them alone, and `combined`."""
     holds_gil = True
     """Whether such fits spend much of their time in Python, and so gain from processes over threads."""
 

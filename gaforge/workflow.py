@@ -16,7 +16,7 @@ from gaforge.config.common import FILE_KEYS, INCIDENTAL_KEYS
 from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.data.taxonomy import namesakes
-from gaforge.errors import InputError
+from gaforge.errors import InputError, listing
 from gaforge.evolution.checkpoints import digest_of
 from gaforge.evolution.context import Context
 from gaforge.files import display_name
@@ -31,9 +31,9 @@ from gaforge.protocol import Description, Folds, task_named
 from gaforge.runs.model import Model
 from gaforge.runs.outcome import Outcome, prediction_table, report_table
 from gaforge.runs.saved import FORMAT_VERSION, SavedModel
-from gaforge.runs.summary import Assessment, Summary
+from gaforge.runs.summary import Adjusted, Assessment, Summary
 from gaforge.targets import Target
-from gaforge.validation import intervals
+from gaforge.validation import intervals, studies
 from gaforge.validation.cross import Validation
 from gaforge.validation.depth import depth_signal
 from gaforge.validation.jobs import run_jobs
@@ -65,6 +65,7 @@ def run(config: Config, context: Context) -> Outcome:
     train, test, unknown, reading = loaded.train, loaded.test, loaded.unknown, loaded.reading
     config = config.for_values(reading.has_negatives, reading.missing)
     task.check(train, test, config)
+    studies.refuse_confounded(train)
     folds = plan_folds(train, config, context) if config.general.cv else []
     fingerprint = _fingerprint(config, train, test)
     if context.checkpoints:
@@ -86,6 +87,8 @@ def run(config: Config, context: Context) -> Outcome:
     summary.fingerprint = digest_of(fingerprint)
     predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, untested, summary, context)
     tables = {"results.csv": described.results, "history.csv": from_records(described.history)} | described.tables
+    if test and "combined" in fitted.models:
+        summary.adjusted = _adjusted_on_test(fitted.models, test, summary, context)
     if validation:
         validation.fill_in(summary)
         tables |= validation.tables()
@@ -104,8 +107,8 @@ def _unserved_models(table: LaterTable | None, models: dict[str, Model]) -> list
     """Those whose features the test table cannot give. If the best model is among them, the table is refused."""
     if table is None:
         return []
-    unserved = []
-    for name, model in models.items():
+    unserved: list[str] = []
+    for name, model in ((name, models[name]) for name in ("best", "jury") if name in models):
         try:
             table.dataset(model.used_features(), "none")
         except InputError as reason:
@@ -127,7 +130,9 @@ def _fingerprint(config: Config, train: Dataset, test: Dataset | None) -> dict[s
 def _load(config: Config, context: Context) -> _Loaded:
     settings = config.data
     data, reading = load_training(config, task_named(config.general.task).target_kind(config))
-    for line in account.opening_lines(reading, data, display_name(settings.X)):
+    for line in account.opening_lines(
+        reading, data, listing(map(display_name, [settings.X, *settings.more_tables]), 3)
+    ):
         log.info(line)
     described = account.as_plain(reading, data)
     data = data.in_id_order() if reading.omics else data
@@ -182,7 +187,8 @@ def _assess(
 ) -> list[Columns]:
     """Put each model's metrics into the summary, and return the best one's predictions."""
     tables = []
-    for name, model in models.items():
+    for name in (name for name in ("best", "jury") if name in models):
+        model = models[name]
         assessment = Assessment(model.used_features())
         setattr(summary, name, assessment)
         for split, part in parts.items():
@@ -201,3 +207,14 @@ def _assess(
                 tables.append(prediction_table(part, prediction, split))
                 summary.breakdown = intervals.breakdown(split, part, prediction) if metrics else summary.breakdown
     return tables
+
+
+def _adjusted_on_test(models: dict[str, Model], test: Dataset, summary: Summary, context: Context) -> Adjusted | None:
+    if test.covariates is None:
+        log.warning("The test table has no covariates, so it cannot show what the signature adds to them.")
+        return None
+    before, after = (models[name].predict(test) for name in ("covariates", "combined"))
+    alone, combined = test.target.measure(before), test.target.measure(after)
+    metric = summary.leading(combined)
+    gain = intervals.gain_of_test_set(test, before, after, metric, context.rng("test gain"))
+    return Adjusted(test.covariates.features, "test", alone, combined, metric, gain) if metric else None

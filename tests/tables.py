@@ -47,4 +47,6 @@ def predicted(cli, run, table, *options):
 
 def signature(cli, table, *options, labels=None):
     y = classes() if labels is None else labels
-    return cli.run("signature", table, "--labels", save(y, "y.csv"), *options, "--threads=1", settings=QUICK)
+    sized = any(str(option).startswith("--size") for option in options)
+    settings = {key: value for key, value in QUICK.items() if not (sized and key == "stable.k_max")}
+    return cli.run("signature", table, "--labels", save(y, "y.csv"), *options, "--threads=1", settings=settings)

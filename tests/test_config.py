@@ -72,3 +72,10 @@ def test_overrides_win_and_paths_are_found_beside_the_file(load, tmp_path):
 def test_bad_files_name_the_cause(load, text, cause):
     with pytest.raises(InputError, match=cause):
         load(text)
+
+
+def test_gpredomics_inert_keys_and_silence_are_accepted(cli, cohort):
+    keys = "general:\n  log_level: off\n  gpu: true\ngpu:\n  memory_policy: Strict\nga:\n  max_epochs: 1\n  population_size: 50\n"
+    (cli.folder / "p.yaml").write_text(f"{keys}data:\n  X: {cohort}/X.tsv\n  y: {cohort}/y.tsv\n")
+    run = cli.run("run", "p.yaml")
+    assert (run.err, "gpu" in (run.folder / "param.yaml").read_text()) == ("", False)

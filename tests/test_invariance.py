@@ -50,7 +50,7 @@ def test_a_signature_table_means_the_same_however_it_lies(cli, kind, seed, turne
     assert one["models"] == two["models"]
     own = second.table("predictions.csv")
     assert own["sample"].tolist() == list(moved.index)
-    pd.testing.assert_frame_equal(predicted(cli, second, "moved.csv"), own[["sample", "score", "prediction"]])
+    pd.testing.assert_frame_equal(predicted(cli, second, "moved.csv"), own.drop(columns=["split", "truth"]))
 
 
 CELLS = st.sampled_from(

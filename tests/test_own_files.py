@@ -81,4 +81,4 @@ def test_a_run_of_format_1_is_replaced_cleanly(cli, select):
 def test_every_figure_is_claimed_before_the_search():
     modules = [importlib.import_module(f"gaforge.{task}.figures") for task in get_args(TaskName)]
     drawn = {draw.__name__ for module in modules for draw in module.FIGURES}
-    assert drawn | {"permutations"} == set(FIGURES)
+    assert drawn | {"studies", "permutations"} == set(FIGURES)

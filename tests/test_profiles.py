@@ -40,7 +40,7 @@ def test_whole_concentrations_are_not_divided(cli, rng):
 
 def test_a_few_measurements_are_never_taken_for_percentages(cli, rng):
     X = pd.DataFrame({"age": rng.integers(40, 65, 40), "crp": 2 + 7 * classes() + rng.integers(0, 5, 40), "hb": 13.5})
-    run = signature(cli, save(X))
+    run = signature(cli, save(X), "--size=1")
     scores = [predicted(cli, run, save(X[:1].assign(age=age, crp=9), "new.csv")).score[0] for age in (77.5, 60)]
     assert (run.summary["best"]["features"], scores[0]) == (["crp"], scores[1])
 
@@ -109,7 +109,8 @@ def test_negative_values_run_by_default_and_log_is_still_refused(cli):
     assert run.summary["cv"]["auc"] > 0.85
     assert "is negative" in cli.refusal("signature", "X.csv", "--labels=y.csv", "--data-type=log")
     Path("p.yaml").write_text(cli.ok("init", "-o", "-").out.replace("X.tsv", "X.csv").replace("y.tsv", "y.csv"))
-    assert set(cli.run("run", "p.yaml", "--no-cv", settings=QUICK).table().data_type) == {"raw", "zscore"}
+    assert set(cli.run("run", "p.yaml", "--no-cv", settings=QUICK).table().data_type) == {"zscore"}
+    assert set(signature(cli, "X.csv", "--language=ter").table().data_type) == {"raw", "zscore"}
 
 
 def test_missing_intensities_are_imputed_low_from_the_training_samples(cli, rng):
@@ -117,7 +118,7 @@ def test_missing_intensities_are_imputed_low_from_the_training_samples(cli, rng)
     X = X.mask(X.quantile(0.2) > X)
     run = cli.run("signature", save(X.join(classes())), settings=QUICK | {"data.holdout_ratio": 0.25})
     assert "below their feature's lowest" in run.err
-    panel = json.loads((run.folder / "model.json").read_text())["models"]["jury"]["panel"]
+    panel = json.loads((run.folder / "model.json").read_text())["models"]["jury"]["scale"]
     lowest = X.loc[run.table("predictions.csv").query("split == 'train'")["sample"], panel["features"]].min()
     assert ((lowest / 2 <= panel["fill"]) & (lowest > panel["fill"])).all()
 

@@ -48,7 +48,7 @@ def test_the_answer_ignores_units_and_feature_order(cli, cohort):
         jury = pd.read_csv(io.StringIO(cli.ok("predict", run.folder, "X.csv", "--model=jury").out))
         answers.append(
             (
-                run.summary["best"]["formula"].partition(", where")[0],
+                run.table("scorecard.csv")[["feature", "points", "spread"]].values.tolist(),
                 run.table("predictions.csv").prediction,
                 jury.score,
             )

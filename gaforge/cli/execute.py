@@ -13,7 +13,6 @@ from typing import Any
 from gaforge import workflow
 from gaforge.cli.messages import messages, write_error, write_result
 from gaforge.config import Config
-from gaforge.config.common import FILE_KEYS
 from gaforge.config.load import command_line_config
 from gaforge.errors import InputError, printable
 from gaforge.evolution.checkpoints import Checkpoints
@@ -38,7 +37,7 @@ def execute(
     general = config.general
     quiet = quiet or general.log_level in ("warn", "error", "off")
     messages.show_from("warn" if quiet and general.log_level not in ("error", "off") else general.log_level)
-    inputs = [param or "", *(getattr(config.data, name) for name in FILE_KEYS)]
+    inputs = [param or "", *config.data.paths()]
 
     stop = Stop()
     with (

@@ -42,29 +42,42 @@ force_option = click.option("--force", is_flag=True, help="Replace existing file
 set_option = click.option(
     "--set", "assignments", metavar="SECTION.KEY=VALUE", multiple=True, help="Set any key; repeatable."
 )
-table_argument = click.argument("data__X", metavar="DATA")
+
+
+def _as_list(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> list[str] | None:
+    """As a list they replace a parameter file's values, where a tuple would add to them."""
+    return list(values) or None
+
+
+table_argument = click.argument("data__X", metavar="DATA...", nargs=-1, required=True, callback=_as_list)
 file_options = stack(
     key_option("--id", "data.id", "Column of sample ids.", metavar="COLUMN"),
     key_option("--ignore", "data.ignore", "Columns to leave out; repeatable.", metavar="NAMES", multiple=True),
+    key_option("--annotations", "data.sample_annotations", "File of sample ids and further columns.", metavar="FILE"),
     key_option("--sheet", "data.sheet", "Sheet of a workbook.", metavar="NAME"),
     key_option("--decimal", "data.decimal", "point or comma, where 1,234 could mean either.", metavar="MARK"),
     key_option("--taxonomy", "data.taxonomy", "File of feature ids and their lineages.", metavar="FILE"),
     key_option("--rank", "data.taxonomic_rank", "Rank to sum lineages to, such as genus.", metavar="RANK"),
     key_option("--kind", "data.kind", "counts, relative, intensities or values.", metavar="KIND"),
 )
+weight_option = key_option("--weight", "data.weight", "Column of sample weights.", metavar="COLUMN")
 time_option = key_option(
     "--time", "data.time", "Column of follow-up times; the target is then the event.", metavar="COLUMN"
 )
-# As a list they replace a parameter file's labels, where a tuple would add to them.
-_LABEL_LIST: dict[str, Any] = {
-    "metavar": "LABELS",
-    "multiple": True,
-    "callback": lambda _, __, labels: list(labels) or None,
-}
+_LABEL_LIST: dict[str, Any] = {"metavar": "LABELS", "multiple": True, "callback": _as_list}
 reading_options = stack(
     key_option("--target", "data.target", "Column to predict.", metavar="COLUMN"),
     time_option,
-    key_option("--labels", "data.y", "File of sample ids and labels.", metavar="FILE"),
+    key_option(
+        "--labels",
+        "data.y",
+        "File of sample ids and labels; one for all tables, or one for each.",
+        metavar="FILE",
+        multiple=True,
+        callback=_as_list,
+    ),
+    key_option("--adjust", "data.adjust", "signature: covariates, such as age,sex.", metavar="COLUMNS", multiple=True),
+    weight_option,
     key_option("--positive-class", "data.positive_class", "Labels of the cases, or of the event.", **_LABEL_LIST),
     key_option("--negative-class", "data.negative_class", "Labels of the controls.", **_LABEL_LIST),
     key_option("--use", "data.use", "Columns that are features after all; repeatable.", metavar="NAMES", multiple=True),
@@ -75,6 +88,7 @@ group_option = key_option(
 )
 grouping_options = stack(
     group_option,
+    key_option("--study", "cv.study", "Column of studies; each is a fold.", metavar="COLUMN"),
     key_option(
         "--order-by",
         "cv.order_by",
@@ -92,6 +106,7 @@ run_options = stack(
     key_option("--cv/--no-cv", "general.cv", "Estimate held-out performance by cross-validation.", is_flag=True),
     key_option("--repeats", "cv.repeats", "Cross-validations, each on other folds.", metavar="N"),
     grouping_options,
+    key_option("--study-matrix", "cv.study_matrix", "Also train on each study, and test on each other.", is_flag=True),
     key_option("--permutations", "cv.permutations", "Label shuffles for a p-value.", metavar="N"),
     key_option("--baselines", "cv.baselines", "Compare with a lasso and a random forest.", is_flag=True),
     key_option("--scheduler", "general.scheduler", "Dask scheduler that runs the folds.", metavar="ADDRESS"),

@@ -7,12 +7,16 @@ from typing import Any
 import click
 
 from gaforge.cli.messages import write_result
-from gaforge.cli.options import file_options, format_option, group_option, key_option, stack, time_option
+from gaforge.cli.options import file_options, format_option, group_option, key_option, stack, time_option, weight_option
 
 model_options = stack(
     click.argument("run"),
     click.argument("data"),
-    click.option("--model", type=click.Choice(["best", "jury"]), default="best", help="Which saved model to use."),
+    click.option(
+        "--model",
+        type=click.Choice(["best", "jury", "combined"]),
+        help="Which saved model to use. Default: best, or combined where there are covariates.",
+    ),
     click.option("--size", type=click.IntRange(1), metavar="N", help="Use the run's score card of N features."),
     file_options,
     key_option("--absent-features", "data.absent_features", "zero treats a feature that DATA lacks as undetected."),
@@ -37,7 +41,7 @@ model_options = stack(
 def predict(
     run: str,
     data: str,
-    model: str,
+    model: str | None,
     size: int | None,
     explain: bool,
     times: tuple[float, ...],
@@ -67,8 +71,11 @@ def predict(
 @click.option("--labels", default="", metavar="FILE", help="File of sample ids and labels, if DATA has no target.")
 @key_option("--target", "data.target", "Column of the labels, if not named as in training.", metavar="COLUMN")
 @time_option
+@weight_option
 @group_option
-def evaluate(run: str, data: str, model: str, size: int | None, labels: str, output_format: str, **keys: Any) -> None:
+def evaluate(
+    run: str, data: str, model: str | None, size: int | None, labels: str, output_format: str, **keys: Any
+) -> None:
     """Measure a saved model on labelled samples, with 95% intervals."""
     import numpy as np
 

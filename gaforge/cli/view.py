@@ -16,6 +16,7 @@ from gaforge.report import verdict
 from gaforge.runs.display import Grid, columns_grid, shown, with_short_names
 from gaforge.runs.outcome import Outcome
 
+_LONGEST_WHOLE_NAME = 45
 _SPARE_ROWS = 50
 """A task may show a short table whole."""
 
@@ -34,8 +35,9 @@ def render(parts: Iterable[RenderableType], stream: TextIO, colour: bool = True)
 def table(grid: Grid) -> Table:
     drawn = Table(box=box.SIMPLE_HEAD, title=Text(grid.title, "bold") if grid.title else None, title_justify="left")
     for place, title in enumerate(grid.header):
-        numeric = place > 0 and all(row[place][:1] in "0123456789-" for row in grid.rows)
-        drawn.add_column(Text(title), justify="right" if numeric else "left", overflow="fold")
+        numeric = place > 0 and all(row[place][:1] in "0123456789-+" for row in grid.rows)
+        is_name = place == 0 and all(len(row[0]) <= _LONGEST_WHOLE_NAME for row in grid.rows)
+        drawn.add_column(Text(title), justify="right" if numeric else "left", overflow="fold", no_wrap=is_name)
     for row in grid.rows:
         drawn.add_row(*map(Text, row))
     return drawn

@@ -1,5 +1,6 @@
 """The sections that every task reads: general, data and cv."""
 
+from collections.abc import Callable
 from typing import Annotated, Literal, get_args
 
 from pydantic import Field
@@ -98,8 +99,10 @@ class General(Section):
 
 
 class Data(Section):
-    X: str = key("", "The table; - is standard input.")
+    X: str = key("", "The table; - is standard input. A list names several, each a study.")
     y: str = key("", "Label file: sample ids and their labels. Not needed when the table holds the target.")
+    more_tables: list[str] = key([], "Further tables, joined to X by feature name. Each table is then a study.")
+    more_labels: list[str] = key([], "Their label files, in the same order. Unset: y serves all.")
     Xtest: str = key("", "Test table, scored once after the search.")
     ytest: str = key("", "Label file of the test table. Not needed when that holds the target.")
     test_sheet: str = key("", "Sheet of Xtest, if that is a workbook.")
@@ -107,6 +110,10 @@ class Data(Section):
     time: str = key(
         "", "Column of follow-up times, which makes the target an event; or none. Only a signature takes one."
     )
+    adjust: Names = signature_key(
+        [], "covariates, such as age and sex. Features are chosen for what they add to these."
+    )
+    weight: str = key("", "Column of sample weights, for fitting and for metrics. A weight of 2 counts a sample twice.")
     sheet: str = key("", "Sheet of a workbook. Unset: its only visible sheet with content.")
     id: str = key("", "Column of sample ids. Unset: found by its name and content.")
     ignore: Names = key([], "Columns, features or samples to leave out.")
@@ -174,6 +181,20 @@ class Data(Section):
     feature_minimal_log_abs_bayes_factor: Weight = signature_key(2.0, "least |log10 B| for bayesian_fisher.")
     max_features_per_class: Count = signature_key(0, "most preselected features per class; 0 keeps all.")
 
+    def paths(self) -> list[str]:
+        """Of every file that is read."""
+        return [path for name in FILE_KEYS for path in (self.listed(name))]
+
+    def listed(self, name: str) -> list[str]:
+        value = getattr(self, name)
+        return value if isinstance(value, list) else [value]
+
+    def with_paths(self, change: Callable[[str], str]) -> "Data":
+        changed = {name: list(map(change, self.listed(name))) for name in FILE_KEYS}
+        return self.model_copy(
+            update={name: paths if name.startswith("more_") else paths[0] for name, paths in changed.items()}
+        )
+
     def for_later_tables(self) -> "Data":
         """The settings that describe the training table reach later ones through its reading."""
         kept = {
@@ -199,6 +220,11 @@ class Cv(Section):
     order_by: str = key(
         "", "Column or annotation of dates or numbers: train on the past, test on what follows. Unset: found; or none."
     )
+    study: str = key(
+        "",
+        "Column or annotation that names each sample's study. Each is a fold, and a signature weighs its evidence within them.",
+    )
+    study_matrix: bool = key(False, "Also train on each study alone, and test on each other.")
     leave_one_group_out: bool = key(False, "Make each group, such as a study or hospital, a fold of its own.")
     permutations: int = key(
         0, "Shuffles of the labels, each cross-validated, for a p-value of the whole procedure.", ge=0, le=100_000
@@ -229,4 +255,14 @@ INCIDENTAL_KEYS = (
     ),
 )
 """No result depends on these."""
-FILE_KEYS = ("X", "y", "Xtest", "ytest", "taxonomy", "feature_annotations", "sample_annotations")
+FILE_KEYS = (
+    "X",
+    "y",
+    "more_tables",
+    "more_labels",
+    "Xtest",
+    "ytest",
+    "taxonomy",
+    "feature_annotations",
+    "sample_annotations",
+)

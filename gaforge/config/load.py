@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from pydantic import ValidationError
 
 from gaforge.config import gpredomics
-from gaforge.config.common import FILE_KEYS
 from gaforge.config.rules import cautions, conflicts
 from gaforge.config.schema import SECTIONS, Config, fields_of, is_list_key, keys_of
 from gaforge.config.section import as_list, choices_of, folded
@@ -125,6 +124,7 @@ class _Draft:
             section, _, name = dotted.partition(".")
             if self._section(section, last):
                 self._add(section, name, value, last)
+        self._split_lists_of_files()
         stated = set(self.values)
         is_stable = folded(str(self.values.get("general.algo"))) == "stable"
         if "general.task" not in stated:
@@ -149,9 +149,14 @@ class _Draft:
         for name, text in cautions(config):
             log.warning(f"{name}: {text}")
         self._note_unread(config)
-        for name in FILE_KEYS:
-            setattr(config.data, name, _locate(getattr(config.data, name), folder))
+        config.data = config.data.with_paths(lambda path: _locate(path, folder))
         return config
+
+    def _split_lists_of_files(self) -> None:
+        for first, further in (("data.X", "data.more_tables"), ("data.y", "data.more_labels")):
+            if isinstance(paths := self.values.get(first), list) and paths:
+                self.values[first], *self.values[further] = paths
+                self.places[further] = self.places[first]
 
     def _complain(self, place: tuple[int, str], name: str, text: str) -> None:
         self.mistakes.append((place[0], f"{place[1]}{name[:200]}: {text}"))
@@ -212,9 +217,10 @@ class _Draft:
     def _imply_validation(self, config: Config) -> None:
         cv, is_resc = config.cv, config.general.task == "resc"
         asked = cv.repeats > 1 or cv.permutations > 0 or cv.baselines or cv.leave_one_group_out
+        asked = asked or config.has_studies or bool(config.data.adjust)
         if "general.cv" not in self.values:  # comparing classifiers is part of resc
             config.general.cv = config.resc.classifier if is_resc else asked
-        if is_resc and "cv.repeats" not in self.values and not cv.leave_one_group_out:
+        if is_resc and "cv.repeats" not in self.values and not (cv.leave_one_group_out or config.has_studies):
             cv.repeats = 2
 
     def _check_gpu(self) -> None:

@@ -36,18 +36,42 @@ def conflicts(config: Config) -> Iterator[Finding]:
         yield "cv.order_by", "it and cv.leave_one_group_out both choose the folds. Keep one."
     if config.cv.leave_one_group_out and config.cv.repeats > 1:
         yield "cv.repeats", "with cv.leave_one_group_out every repeat would have the same folds. Set it to 1."
-    for name in ("cv.permutations", "cv.baselines", "cv.leave_one_group_out"):
+    for name in ("cv.permutations", "cv.baselines", "cv.leave_one_group_out", "cv.study_matrix"):
         if config.value(name) and not general.cv:
             yield name, "it needs cross-validation. Set general.cv to true."
     if config.resc.min_recall and config.resc.false_negative_cost:
         yield "resc.min_recall", "it and resc.false_negative_cost both set the threshold. Keep one."
+    yield from _study_conflicts(config)
+    if data.adjust and not (general.task == "signature" and general.card_language):
+        yield (
+            "data.adjust",
+            "only a score card can be chosen for what it adds to covariates. Use `gaforge signature` with stable and its own languages.",
+        )
     if general.task == "signature":
         yield from _signature_conflicts(config)
+
+
+def _study_conflicts(config: Config) -> Iterator[Finding]:
+    cv, data = config.cv, config.data
+    if data.more_labels and len(data.more_labels) != len(data.more_tables):
+        yield "data.y", "give one label file for all tables, or one for each."
+    if cv.study_matrix and not config.has_studies:
+        yield "cv.study_matrix", "it needs studies. Name their column with --study, or give several tables."
+    if not config.has_studies:
+        return
+    if cv.leave_one_group_out or cv.order_by.casefold() not in ("", "none"):
+        yield "cv.study", "the studies are the folds, so cv.order_by and cv.leave_one_group_out cannot choose them too."
+    if cv.repeats > 1:
+        yield "cv.repeats", "each study is a fold, so every repeat would have the same folds. Set it to 1."
 
 
 def _signature_conflicts(config: Config) -> Iterator[Finding]:
     general, ga = config.general, config.ga
     yield from _card_conflicts(config)
+    if config.data.feature_selection_method == "bayesian_fisher" and (
+        config.has_studies or config.data.adjust or config.data.weight
+    ):
+        yield "data.feature_selection_method", "Fisher's test knows no studies, covariates or weights. Use wilcoxon."
     if general.algo == "mcmc" and config.mcmc.n_burn >= config.mcmc.n_iter:
         yield "mcmc.n_burn", "it leaves no sweep to keep. Set it below mcmc.n_iter."
     if general.threshold_ci_n_bootstrap and not general.threshold_ci_frac_bootstrap:
@@ -92,6 +116,11 @@ def cautions(config: Config) -> Iterator[Finding]:
         yield "general.scheduler", "only the folds of a cross-validation go to a cluster, and general.cv is off."
     if general.task != "signature":
         return
+    if config.has_studies and general.algo != "stable":
+        yield (
+            "general.algo",
+            f"{general.algo} preselects within studies, but searches across them. stable does both within.",
+        )
     if general.fit in ("sensitivity", "specificity") and not general.fr_penalty:
         yield (
             "general.fit",

@@ -28,6 +28,10 @@ class Config(Section):
     partition: Partition = Field(default_factory=Partition)
     resc: Resc = Field(default_factory=Resc)
 
+    @property
+    def has_studies(self) -> bool:
+        return bool(self.cv.study or self.data.more_tables)
+
     def for_values(self, has_negatives: bool, missing: str) -> "Config":
         """With the defaults that depend on what a signature's table holds."""
         if self.general.task != "signature":

@@ -120,7 +120,7 @@ def duplicate_codes(X: Array, y: Array | None = None) -> Array | None:
         X = np.column_stack([X, y])
     if len(np.unique(X[:, 0], equal_nan=True)) == len(X):
         return None
-    codes = np.unique(_hashes(X), return_inverse=True)[1]
+    codes = np.unique(row_hashes(X), return_inverse=True)[1]
     sizes = np.bincount(codes)
     rows = np.flatnonzero(sizes[codes] > 1)
     if not len(rows):
@@ -142,7 +142,7 @@ def duplicate_codes(X: Array, y: Array | None = None) -> Array | None:
     return np.where(is_real, codes, len(sizes) + np.arange(len(X)))
 
 
-def _hashes(X: Array) -> Array:
+def row_hashes(X: Array) -> Array:
     multipliers = np.asarray(np.random.default_rng(0).integers(2**63, size=X.shape[1]), np.uint64) * 2 + 1
     found = np.zeros(len(X), np.uint64)
     step = max(1, 200_000 // len(X))

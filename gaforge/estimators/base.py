@@ -15,7 +15,7 @@ from gaforge.arrays import Array
 from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
-from gaforge.io.frames import class_target, later_frame, number_target, read_frame, sample_ids
+from gaforge.io.frames import class_target, later_frame, number_target, read_frame, sample_ids, with_sample_weight
 from gaforge.runs.model import Model
 from gaforge.targets import Target
 from gaforge.targets.prediction import Prediction
@@ -86,17 +86,18 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
             raise InputError(f"Only binary classification is supported, and y has {len(self.classes_)} classes.")
         return class_target(y)
 
-    def _training_data(self, X: Any, y: Any, config: Config, groups: Any = None) -> Dataset:
+    def _training_data(self, X: Any, y: Any, config: Config, groups: Any = None, sample_weight: Any = None) -> Dataset:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
         samples = sample_ids(X)
         X = self._checked(X, reset=True)
         target = self._target(y)
         check_consistent_length(X, target.y)
+        target = with_sample_weight(target, sample_weight)
         self._names = list(getattr(self, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])]))
         data, self.reading_ = read_frame(X, target, groups, config, self._names)
         self._data_settings = config.data.for_later_tables()
-        return replace(data, samples=samples or data.samples)
+        return replace(data, samples=samples or data.samples).labelled()
 
     def _keep(self, model: Model, train: Dataset) -> None:
         self.model_ = model

@@ -43,13 +43,13 @@ class PartitionClassifier(Classifier):
         self.pop_size, self.generations = pop_size, generations
         self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         import pandas as pd
 
         from gaforge.partition import task
 
         config = self._config()
-        train = self._training_data(X, y, config, groups)
+        train = self._training_data(X, y, config, groups, sample_weight)
         fitted = task.fit(train, config, Context.of(config))
         self._keep(fitted.model, train)
         self.prototypes_ = pd.DataFrame(fitted.centroid_table())

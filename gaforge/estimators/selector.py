@@ -64,11 +64,11 @@ class GeneticSelector(SelectorMixin, Wrapper):  # type: ignore[misc]
         classifies = self.estimator is not None and is_classifier(self.estimator)
         return self._class_target(y) if classifies else super()._target(y)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         from gaforge.select.api import run_selection
 
         config = self._config()
-        train = self._training_data(X, y, config, groups)
+        train = self._training_data(X, y, config, groups, sample_weight)
         self.result_ = run_selection(train, config, self.estimator)
         self.support_ = np.isin(np.arange(len(train.features)), self.result_.selected)
         return self

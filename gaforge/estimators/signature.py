@@ -51,7 +51,7 @@ class _Signature(Wrapper):
     def _makes_a_card(self) -> bool:
         return self.algo == "stable" and not self.data_type and self.language in (None, *get_args(CardLanguage))
 
-    def _fit(self, X: Any, y: Any, groups: Any) -> Self:
+    def _fit(self, X: Any, y: Any, groups: Any, sample_weight: Any) -> Self:
         import pandas as pd
 
         from gaforge.signature import task
@@ -59,7 +59,7 @@ class _Signature(Wrapper):
         from gaforge.signature.output.card import card_table
 
         config = self._config({"general.fit": self.metric})
-        train = self._training_data(X, y, config, groups).in_id_order()
+        train = self._training_data(X, y, config, groups, sample_weight).in_id_order()
         config = config.for_values(self.reading_.has_negatives, self.reading_.missing)
         if config.general.fit not in ("auto", *train.target.fits):
             raise InputError(f"metric='{config.general.fit}' does not suit a {type(self).__name__}.")
@@ -94,8 +94,8 @@ class SignatureClassifier(_Signature, Classifier):
         tags.classifier_tags.multi_class = self._makes_a_card
         return tags
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        self._fit(X, y, groups)
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        self._fit(X, y, groups, sample_weight)
         self.threshold_ = self.model_.model_dump(include={"rule"})["rule"].get("threshold")
         return self
 
@@ -115,8 +115,8 @@ class SignatureClassifier(_Signature, Classifier):
 class SignatureRegressor(RegressorMixin, _Signature):  # type: ignore[misc]
     """A signature of a continuous target, with a fitted slope and intercept. `metric` defaults to pearson."""
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        return self._fit(X, y, groups)
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        return self._fit(X, y, groups, sample_weight)
 
     def predict(self, X: Any) -> Array:
         return self._prediction(X).value
@@ -128,8 +128,8 @@ class SignatureSurvival(_Signature):
     def _target(self, y: Any) -> Target:
         return survival_target(y)
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        return self._fit(X, y, groups)
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        return self._fit(X, y, groups, sample_weight)
 
     def predict(self, X: Any) -> Array:
         """The risk score, which is higher for an earlier event."""

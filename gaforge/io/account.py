@@ -1,6 +1,6 @@
 """A Reading in words: what `inspect` prints, what a run opens with, and `reading` in summary.json."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ _FLAGS: dict[Topic, str] = {
     "kind": "--kind",
     "rank": "--rank",
     "group_by": "--group-by",
+    "study": "--study",
     "order_by": "--order-by",
 }
 _MOST_LISTED = 1000
@@ -35,8 +36,34 @@ def _annotation_titles(data: Dataset) -> list[str]:
     return sorted(title for title, cells in data.annotations.items() if title and cells != data.samples)
 
 
+def _study_sizes(data: Dataset) -> dict[str, int]:
+    return {} if data.design.studies is None else dict(sorted(Counter(data.design.studies.tolist()).items()))
+
+
+def _facts(reading: Reading, data: Dataset) -> list[Finding]:
+    found = []
+    if sizes := _study_sizes(data):
+        studies = listing((f"{name} ({size:,})" for name, size in sizes.items()), 20)
+        found.append(Finding("studies", studies, reading.reasons["study"], "--study"))
+    if data.covariates is not None:
+        gaps = np.count_nonzero(np.isnan(data.covariates.X), axis=0)
+        kinds = ["text" if name in reading.text_covariates else "numbers" for name in reading.covariates]
+        described = zip(reading.covariates, kinds, gaps, strict=True)
+        names = listing(
+            (f"{name} ({kind}{f', {count:,} gaps' if count else ''})" for name, kind, count in described), 20
+        )
+        found.append(Finding("covariates", names, flag="--adjust"))
+    if reading.weight:
+        worth = data.labelled().target.worth
+        found.append(
+            Finding("weights", f"{reading.weight}, which make the samples worth {worth:,.0f}", flag="--weight")
+        )
+    return found
+
+
 def _flag_for(aside: Aside) -> str:
     flags = {"ignored": "--ignore", "group": "--group-by", "time": "--time"}
+    flags |= {"covariate": "--adjust", "weight": "--weight", "study": "--study"}
     return flags.get(aside.role, "" if aside.is_row else "--use")
 
 
@@ -66,6 +93,11 @@ def as_plain(reading: Reading, data: Dataset) -> dict[str, Any]:
         "group_by": reading.group_by,
         "groups": _group_count(data),
         "order_by": reading.order_by,
+        "study": reading.study,
+        "studies": _study_sizes(data),
+        "dropped_features": reading.n_dropped,
+        "covariates": reading.covariates,
+        "weight": reading.weight,
         "reasons": {
             topic: {"reason": reason, "flag": _FLAGS[topic]} for topic, reason in sorted(reading.reasons.items())
         },
@@ -100,6 +132,7 @@ def findings(reading: Reading, data: Dataset) -> list[Finding]:
         found += [about("kind", _kind(reading)), about("rank", reading.rank or "none")]
     return [
         *found,
+        *_facts(reading, data),
         about("group_by", _groups(data), "groups"),
         about("order_by", reading.order_by or "none", "time order"),
     ]
@@ -150,7 +183,7 @@ def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
     lines = [f"{source}: {len(data):,} samples and {reading.n_features:,} features ({orientation}{id_note})."]
     target = f"Target: '{reading.target}'." if reading.target else "Target: the label file's only column."
     lines.append(f"{target} {data.target.introduction()}".strip())
-    if reading.label_sets:
+    if reading.label_sets and reading.label_sets != [["0"], ["1"]]:
         lines.append(f"Labels ({_sides(reading)}).")
     if reading.omics:
         rank = f" Rank: {reading.rank}." if reading.rank else ""
@@ -160,10 +193,11 @@ def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
     if reading.affixes:
         lines.append(f"Read as numbers without their unit: {listing(reading.affixes)}.")
     for names, aside in _by_reason(reading, 6):
-        if aside.role in ("group", "time"):
+        if aside.role in ("group", "time", "covariate", "weight", "study"):
             continue
         undo = "; --use makes it a feature" if _flag_for(aside) == "--use" else ""
         lines.append(f"Set aside: {names} ({aside.reason}{undo}).")
+    lines += [f"{found.topic.capitalize()}: {found.value}." for found in _facts(reading, data)]
     if data.design.groups is not None:
         lines.append(
             f"Rows stay together in {_groups(data)} groups ({reading.reasons['group_by']}); --group-by none turns that off."

@@ -14,6 +14,7 @@ from gaforge.data.categories import encode_levels
 from gaforge.data.cells import LARGEST
 from gaforge.data.dataset import Dataset
 from gaforge.data.names import refuse_duplicates
+from gaforge.data.weights import weighted
 from gaforge.errors import InputError
 from gaforge.io import columns, layouts
 from gaforge.io.features import training_features
@@ -138,6 +139,17 @@ def sample_ids(X: Any) -> list[str] | None:
 
 def _row_numbers(count: int) -> list[str]:
     return [str(row) for row in range(count)]
+
+
+def with_sample_weight(target: Target, sample_weight: Any) -> Target:
+    if sample_weight is None:
+        return target
+    weights = _numbers(sample_weight, "sample_weight")
+    if weights.shape != target.y.shape:
+        raise InputError(
+            f"sample_weight needs one value for each of the {len(target)} rows, and its shape is {weights.shape}."
+        )
+    return weighted(target, weights, _row_numbers(len(target)), "sample_weight")
 
 
 def class_target(y: Any) -> Target:

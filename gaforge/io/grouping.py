@@ -91,6 +91,12 @@ def read_design(
 ) -> Design:
     """`annotations` are those of other files. The columns that give groups are set aside."""
     everything = roles.annotations(with_ids=True) | annotations
+    spoken_for = [
+        name for name in (config.cv.study, config.data.weight) if name.casefold() != config.cv.group_by.casefold()
+    ]
+    everything = {
+        title: cells for title, cells in everything.items() if not title or positions([title], spoken_for)[0] < 0
+    }
     grouping = _grouping(reading, roles, everything, samples, target, config)
     for title, reason in grouping.reasons.items():
         roles.make_group(title, reason)
@@ -99,7 +105,12 @@ def read_design(
     reading.reasons["group_by"] = "--group-by says so" if is_off(config.cv.group_by) else grouping.in_words()
     codes = None if grouping.codes is None else _in_any_row_order(grouping.codes, samples, bool(grouping.reasons))
     times = _times(reading, _years(roles) | everything, samples, target, codes, config)
-    if codes is None and times is None and not is_off(config.cv.order_by) and target.runs_like_a_series():
+    if (
+        codes is None
+        and times is None
+        and not (is_off(config.cv.order_by) or config.has_studies)
+        and target.runs_like_a_series()
+    ):
         doubt = (
             "Neighbouring rows have far more alike targets than chance gives, and random folds flatter a series. If the "
             "rows are in time order, name a column of their times or numbers with --order-by; if not, pass --order-by none."
@@ -230,7 +241,7 @@ def _times(
         return times
     dated = {title: cells for title, cells in sorted(annotations.items()) if _holds_dates(title, cells)}
     reading.reasons["order_by"] = "the target does not follow the dates" if dated else "there are no dates"
-    if config.cv.leave_one_group_out:
+    if config.cv.leave_one_group_out or config.has_studies:
         return None
     best: tuple[float, str] = (serial.FOLLOWS_ORDER, "")
     for title, cells in dated.items():

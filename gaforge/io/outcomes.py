@@ -68,7 +68,7 @@ class Labels:
 
     def values(self, sets: list[list[str]] | None, samples: list[str], decimal: str, usual: bool | None) -> Array:
         """Positions among the sets of labels, or numbers; NaN is unknown."""
-        y = self._positions(sets) if sets else self._numbers(samples, decimal, usual)
+        y = self._positions(sets) if sets else self.as_numbers(samples, decimal, usual)
         if unknown := np.flatnonzero(np.isnan(y)).tolist():
             found = {"no label" if is_unknown(self.cells[row]) else f"'{self.cells[row]}'" for row in unknown}
             log.warning(
@@ -82,7 +82,7 @@ class Labels:
         owners = np.append(np.repeat(np.arange(len(sets)), list(map(len, sets))), np.nan)
         return owners[np.nan_to_num(codes, nan=-1).astype(np.int64)]
 
-    def _numbers(self, samples: list[str], decimal: str, usual: bool | None) -> Array:
+    def as_numbers(self, samples: list[str], decimal: str, usual: bool | None) -> Array:
         if self.numbers is not None and not np.isnan(self.numbers).any():
             return self.numbers.copy()
         cells = ["" if is_unknown(cell) else cell for cell in self.cells]

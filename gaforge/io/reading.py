@@ -13,9 +13,22 @@ from gaforge.data.names import positions
 from gaforge.data.units import Units
 from gaforge.stored import Stored, expect
 
-Role = Literal["id", "ignored", "annotation", "date", "group", "time", "stand-in", "summary", "bookkeeping"]
+Role = Literal[
+    "id",
+    "ignored",
+    "annotation",
+    "date",
+    "group",
+    "time",
+    "covariate",
+    "weight",
+    "study",
+    "stand-in",
+    "summary",
+    "bookkeeping",
+]
 Missing = Literal["refuse", "zero", "median", "low"]
-Topic = Literal["orientation", "id", "target", "time", "classes", "kind", "rank", "group_by", "order_by"]
+Topic = Literal["orientation", "id", "target", "time", "classes", "kind", "rank", "group_by", "order_by", "study"]
 
 
 class Aside(Stored):
@@ -47,6 +60,10 @@ class Reading(Stored):
     group_columns: list[str] = []
     """All that gave groups; `group_by` is the first."""
     order_by: str | None = None
+    study: str | None = None
+    weight: str | None = None
+    covariates: list[str] = []
+    text_covariates: list[str] = []
 
     columns: list[str] = []
     """Those that are features, before any summing."""
@@ -72,6 +89,8 @@ class Reading(Stored):
     origins: dict[str, str] = {}
     """A feature that is shown with its taxon -> its name in the table."""
     n_features: int = 0
+    n_dropped: int = 0
+    """The features that only some of several tables had."""
     shares: dict[str, float] = {}
     """For abundances: each feature's share of all that the table held."""
     reasons: dict[Topic, str] = {}

@@ -16,7 +16,7 @@ from gaforge.data.matching import match_names
 from gaforge.data.names import default_target, positions, refuse_duplicates, require
 from gaforge.data.taxonomy import lineages_among
 from gaforge.errors import InputError, listing
-from gaforge.io import ids, layouts, outcomes, targets
+from gaforge.io import facts, ids, layouts, outcomes, targets
 from gaforge.io.features import without_blank
 from gaforge.io.grouping import later_design
 from gaforge.io.later_features import later_features, lenient, usable_features
@@ -78,7 +78,13 @@ class LaterTable:
             annotations = self._annotations(group_by)
             design = later_design(reading, annotations, self.samples, self._all_numbers(), group_by)
             data = replace(data, annotations=annotations, design=design)
+        data = facts.with_later_facts(data, self._named_columns() | self.beside, reading, settings, self.sheet.name)
         return without_blank(data, features.blank, self.sheet.name)
+
+    def _named_columns(self) -> dict[str, list[str]]:
+        table, reading = self.sheet.table, self.reading
+        wanted = [*reading.covariates, *filter(None, [self.settings.weight or reading.weight])]
+        return {table.header[column]: table.text(column) for column in positions(wanted, table.header) if column >= 0}
 
     def _annotations(self, group_by: str) -> dict[str, list[str]]:
         """The columns that may tell subjects or times."""

@@ -18,7 +18,7 @@ from gaforge.io.reading import Aside, Role
 from gaforge.matrices import Matrix, sketch
 from gaforge.targets import Target
 
-_ANNOTATING_ROLES = ("annotation", "date", "group")
+_ANNOTATING_ROLES = ("annotation", "date", "group", "covariate", "weight", "study")
 
 
 @dataclass
@@ -38,7 +38,8 @@ class Roles:
 
     def __post_init__(self) -> None:
         header, name = self.table.header, self.table.name
-        self.categorical = set(require(self.settings.categorical, header, "data.categorical", name))
+        categorical = [title for title in self.settings.categorical if positions([title], self.settings.adjust)[0] < 0]
+        self.categorical = set(require(categorical, header, "data.categorical", name))
         self.used = set(require(self.settings.use, header, "--use", name)) | self.categorical
         """The columns that settings make features."""
         self.wordy = set(np.flatnonzero(self.table.words.any(axis=0)).tolist())

@@ -32,7 +32,7 @@ def follow_up(name: str, table: RawTable, annotations: Annotations) -> Labels:
 
 
 def settle_outcome(reading: Reading, labels: Labels, times: Labels | None, kind: TargetKind, config: Config) -> None:
-    """Fill in the reading's classes, or its events and time."""
+    """Fill in the reading's classes, or its events and time. `labels` are those of all tables."""
     settings = config.data
     reading.target = labels.name
     if times is not None:
@@ -84,14 +84,16 @@ def set_aside_endpoints(reading: Reading, roles: Roles, annotations: Annotations
     if not reading.time and not _is_named_like_events(reading):
         return annotations
     table = roles.table
+    named = [*config.data.adjust, config.data.weight, config.cv.study]
+    kept = {title: cells for title, cells in annotations.items() if positions([title], named)[0] >= 0}
     if reading.time:
         for column in roles.open:
             if _is_endpoint(table.header[column], table, column):
                 roles.set_aside(column, "stand-in", "it is named like another endpoint or its time")
-        return {title: cells for title, cells in annotations.items() if not _is_endpoint(title, cells)}
+        return kept | {title: cells for title, cells in annotations.items() if not _is_endpoint(title, cells)}
     in_table = [column for column in roles.open if events.names_a_follow_up(table.header[column])]
     timed = {table.header[column]: table.text(column) for column in in_table}
-    answered = [config.cv.order_by, config.cv.group_by]
+    answered = [config.cv.order_by, config.cv.group_by, *kept]
     timed |= {title: cells for title, cells in annotations.items() if positions([title], answered)[0] < 0}
     titles = [title for title, cells in timed.items() if events.names_a_follow_up(title) and _are_durations(cells)]
     if titles and not config.data.time:

@@ -11,7 +11,7 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.labels import TargetKind
 from gaforge.data.names import TARGET_NAMES, default_target, positions, refuse_duplicates, require
 from gaforge.errors import InputError, listing
-from gaforge.io import ids, layouts, outcomes, targets
+from gaforge.io import facts, ids, joining, layouts, outcomes, targets
 from gaforge.io.features import training_features, without_blank
 from gaforge.io.grouping import is_off, read_design
 from gaforge.io.layouts import Layout
@@ -46,7 +46,16 @@ class Files:
 
 def load_training(config: Config, kind: TargetKind) -> tuple[Dataset, Reading]:
     omics = config.general.task == "signature"
-    return _read(Files.read(config.data, omics), config, kind, omics, needs_target=True)
+    configs = _table_configs(config)
+    return _read([_Table(Files.read(own.data, omics), own, omics, needs_target=True) for own in configs], config, kind)
+
+
+def _table_configs(config: Config) -> list[Config]:
+    """For each table, the configuration with its own files."""
+    settings = config.data
+    labels = settings.more_labels or [settings.y] * len(settings.more_tables)
+    further = [settings.model_copy(update={"X": X, "y": y}) for X, y in zip(settings.more_tables, labels, strict=True)]
+    return [config, *(config.model_copy(update={"data": own}) for own in further)]
 
 
 def load_for_inspection(config: Config, task_is_stated: bool) -> tuple[Dataset, Reading]:
@@ -59,15 +68,21 @@ def load_for_inspection(config: Config, task_is_stated: bool) -> tuple[Dataset, 
             or files.layout.features_in_rows is not None
             or settings.kind
             or settings.time
+            or settings.adjust
             or settings.taxonomic_rank
             or settings.taxonomy
         )
-        data, reading = _read(files, config, "any", omics if task_is_stated or is_evident else None, needs_target=False)
+        first = _Table(files, config, omics if task_is_stated or is_evident else None, needs_target=False)
+        omics = first.reading.omics
+        further = [
+            _Table(Files.read(own.data, omics), own, omics, needs_target=False) for own in _table_configs(config)[1:]
+        ]
+        data, reading = _read([first, *further], config, "any")
         if len(data) < 2 and reading.features_in_rows and not task_is_stated:
             raise InputError(f"{files.layout.table.name} has one column beside its ids.")
         return data, reading
     except InputError as error:
-        asks_for_a_table = task_is_stated or settings.y or settings.X == "-"
+        asks_for_a_table = task_is_stated or settings.y or settings.X == "-" or settings.more_tables
         rows = None if asks_for_a_table else read_qiime2_metadata(settings.X)
         if rows is None or (settings.target or default_target(rows[0], settings.X) is not None):
             raise
@@ -84,71 +99,111 @@ def _as_metadata(rows: list[list[str]]) -> tuple[Dataset, Reading]:
     return data, Reading(omics=False, format="QIIME 2 metadata", id=id_title)
 
 
-def _read(
-    files: Files, config: Config, kind: TargetKind, omics: bool | None, needs_target: bool
-) -> tuple[Dataset, Reading]:
-    """`omics` says whether the table is a signature's; None leaves that to the table."""
-    settings, source = config.data, files.layout.table.source
-    orientation = _orientation(files, settings, omics is not False)
-    sheet = make_sheet(files.layout, orientation.features_in_rows, settings.ignore)
-    _drop_ignored_samples(sheet, settings)
-    roles = Roles(sheet.table, settings, config.cv.order_by)
-    _apply_settings(roles, sheet, config, files.labels is not None, not needs_target)
-    identity = _find_ids(roles, sheet, files.labels)
-    samples = identity.of(sheet)
-    if omics is None:
-        omics = orientation.features_in_rows or are_profiles(roles)
-    if not omics and (settings.taxonomy or settings.taxonomic_rank or settings.kind):
-        raise InputError("--taxonomy, --rank and --kind are for the table of a signature.")
-    if omics or files.labels:
-        refuse_duplicates(samples, "sample ids", sheet.name)
+def _read(tables: list["_Table"], config: Config, kind: TargetKind) -> tuple[Dataset, Reading]:
+    """The outcome is settled on all tables together, since one may hold a single class."""
+    settings = config.data
+    if settings.ignore:
+        require(settings.ignore, [name for table in tables for name in table.names], "--ignore", tables[0].sheet.name)
+    labelled = [table.labels for table in tables if table.labels]
+    for table in tables:
+        if table.labels:
+            together = replace(table.labels, cells=[cell for labels in labelled for cell in labels.cells])
+            targets.settle_outcome(table.reading, together, table.times, kind, config)
+    if len(tables) == 1:
+        data, reading = tables[0].dataset(), tables[0].reading
+    else:
+        _refuse_shared_labels(tables, settings)
+        names = joining.study_names([settings.X, *settings.more_tables])
+        studies = [
+            joining.Study(name, table.dataset(), table.reading) for name, table in zip(names, tables, strict=True)
+        ]
+        data, reading = joining.join(studies, not is_off(config.cv.group_by))
+    return facts.with_facts(data, reading, config), reading
 
-    labels = _find_labels(roles, sheet, files.labels, samples)
-    annotations = (labels.annotations if labels else {}) | outcomes.metadata_columns(
-        settings.sample_annotations, samples, "sample"
-    )
-    _require_ignored(settings, sheet, annotations)
-    annotations = {title: cells for title, cells in annotations.items() if positions([title], settings.ignore)[0] < 0}
-    reading = Reading(
-        omics=omics,
-        format=", ".join(filter(None, (files.layout.name, source.format))),
-        sheet=source.sheet,
-        decimal_comma=source.comma,
-        missing_marks=sorted(source.missing_marks),
-        features_in_rows=orientation.features_in_rows,
-        id="" if identity.column is None or sheet.has_header_ids else sheet.table.header[identity.column],
-        reasons={
-            "orientation": orientation.reason,
-            "id": identity.reason,
-            "target": _why_target(labels, files, settings),
-        },
-    )
-    times = None
-    if labels:
-        times = _find_times(roles, labels, annotations)
-        targets.settle_outcome(reading, labels, times, kind, config)
-    target = targets.read_target(reading, labels, times, samples, settings.decimal, source.comma or None)
-    annotations = {title: cells for title, cells in annotations.items() if title != reading.time}
-    annotations = targets.set_aside_endpoints(reading, roles, annotations, config)
 
-    roles.find_counters(target, only_first=omics)
-    roles.find_text(target.numbers, omics)
-    roles.find_stand_ins(target)
-    if omics:
-        sheet.lineages = read_taxonomy(settings.taxonomy, roles.names) if settings.taxonomy else sheet.lineages
-        read_profiles(reading, sheet, roles, target, config)
-    design = read_design(reading, roles, annotations, samples, target, config)
-    _record_roles(reading, roles, sheet)
+def _refuse_shared_labels(tables: list["_Table"], settings: Data) -> None:
+    if settings.y and not settings.more_labels:
+        samples = [sample for table in tables for sample in table.samples]
+        refuse_duplicates(
+            samples, "sample ids for one label file (give --labels once for each table)", "This set of tables"
+        )
 
-    features = training_features(sheet, reading, roles.matrix_features or roles.features, roles.names)
-    data = Dataset(features.X, features.names, samples, target, features.levels, design=design, totals=features.totals)
-    data = without_blank(data, features.blank, sheet.name)
-    feature_annotations = outcomes.metadata_columns(
-        settings.feature_annotations, [reading.origins.get(name, name) for name in features.names], "feature"
-    )
-    return replace(
-        data, annotations=roles.annotations(with_ids=True) | annotations, feature_annotations=feature_annotations
-    ), reading
+
+class _Table:
+    """One table, read as far as its label cells."""
+
+    def __init__(self, files: Files, config: Config, omics: bool | None, needs_target: bool) -> None:
+        """`omics` says whether the table is a signature's; None leaves that to the table."""
+        settings, source = config.data, files.layout.table.source
+        self.config = config
+        orientation = _orientation(files, settings, omics is not False)
+        self.sheet = sheet = make_sheet(files.layout, orientation.features_in_rows, settings.ignore)
+        _drop_ignored_samples(sheet, settings)
+        self.roles = roles = Roles(sheet.table, settings, config.cv.order_by)
+        _apply_settings(roles, sheet, config, files.labels is not None, not needs_target)
+        identity = _find_ids(roles, sheet, files.labels)
+        self.samples = identity.of(sheet)
+        if omics is None:
+            omics = orientation.features_in_rows or are_profiles(roles)
+        if not omics and (settings.taxonomy or settings.taxonomic_rank or settings.kind):
+            raise InputError("--taxonomy, --rank and --kind are for the table of a signature.")
+        if omics or files.labels:
+            refuse_duplicates(self.samples, "sample ids", sheet.name)
+
+        self.labels = labels = _find_labels(roles, sheet, files.labels, self.samples)
+        annotations = labels.annotations if labels else {}
+        annotations = annotations | outcomes.metadata_columns(settings.sample_annotations, self.samples, "sample")
+        self.names = [*sheet.table.header, *sheet.titles, *(aside.name for aside in sheet.left_out), *annotations]
+        """All that --ignore may name."""
+        self.annotations = {
+            title: cells for title, cells in annotations.items() if positions([title], settings.ignore)[0] < 0
+        }
+        self.times = _find_times(roles, labels, self.annotations) if labels else None
+        self.reading = Reading(
+            omics=omics,
+            format=", ".join(filter(None, (files.layout.name, source.format))),
+            sheet=source.sheet,
+            decimal_comma=source.comma,
+            missing_marks=sorted(source.missing_marks),
+            features_in_rows=orientation.features_in_rows,
+            id="" if identity.column is None or sheet.has_header_ids else sheet.table.header[identity.column],
+            reasons={
+                "orientation": orientation.reason,
+                "id": identity.reason,
+                "target": _why_target(labels, files, settings),
+            },
+        )
+
+    def dataset(self) -> Dataset:
+        """Once the reading has its outcome. It learns all the rest."""
+        config, settings = self.config, self.config.data
+        sheet, roles, reading, samples = self.sheet, self.roles, self.reading, self.samples
+        target = targets.read_target(
+            reading, self.labels, self.times, samples, settings.decimal, reading.decimal_comma or None
+        )
+        annotations = {title: cells for title, cells in self.annotations.items() if title != reading.time}
+        annotations = targets.set_aside_endpoints(reading, roles, annotations, config)
+
+        roles.find_counters(target, only_first=reading.omics)
+        roles.find_text(target.numbers, reading.omics)
+        roles.find_stand_ins(target)
+        if reading.omics:
+            sheet.lineages = read_taxonomy(settings.taxonomy, roles.names) if settings.taxonomy else sheet.lineages
+            read_profiles(reading, sheet, roles, target, config)
+        design = read_design(reading, roles, annotations, samples, target, config)
+        _record_roles(reading, roles, sheet)
+
+        features = training_features(sheet, reading, roles.matrix_features or roles.features, roles.names)
+        data = Dataset(
+            features.X, features.names, samples, target, features.levels, design=design, totals=features.totals
+        )
+        data = without_blank(data, features.blank, sheet.name)
+        in_table = [reading.origins.get(name, name) for name in features.names]
+        return replace(
+            data,
+            annotations=roles.annotations(with_ids=True) | annotations,
+            feature_annotations=outcomes.metadata_columns(settings.feature_annotations, in_table, "feature"),
+        )
 
 
 def _orientation(files: Files, settings: Data, omics: bool) -> Orientation:
@@ -185,12 +240,6 @@ def _drop_ignored_samples(sheet: Sheet, settings: Data) -> None:
         sheet.table = table.without_rows(rows)
 
 
-def _require_ignored(settings: Data, sheet: Sheet, annotations: dict[str, list[str]]) -> None:
-    if settings.ignore:
-        known = [*sheet.table.header, *sheet.titles, *(aside.name for aside in sheet.left_out), *annotations]
-        require(settings.ignore, known, "--ignore", sheet.name)
-
-
 def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: bool, target_is_optional: bool) -> None:
     table, settings = sheet.table, config.data
     if sheet.has_header_ids:
@@ -205,6 +254,9 @@ def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: 
             roles.taken[roles.target] = None
     if settings.time and not is_off(settings.time):
         roles.set_aside_named([settings.time], "time", "--time names it")
+    roles.set_aside_named(settings.adjust, "covariate", "--adjust names it")
+    roles.set_aside_named(filter(None, [settings.weight]), "weight", "--weight names it")
+    roles.set_aside_named(filter(None, [config.cv.study]), "study", "--study names it")
     if config.cv.group_by and not is_off(config.cv.group_by):
         roles.set_aside_named([config.cv.group_by], "group", "--group-by names it")
     if config.cv.order_by and not is_off(config.cv.order_by) and positions([config.cv.order_by], settings.use)[0] < 0:

@@ -36,7 +36,8 @@ class Partitions(Batch):
 class Rows:
     """A matrix in blocks of rows, column by column, so that distances vectorise over rows."""
 
-    def __init__(self, X: Array) -> None:
+    def __init__(self, X: Array, row_weights: Array | None = None) -> None:
+        self.row_weights = np.ones(len(X)) if row_weights is None else row_weights
         self.count = len(X)
         self.blocks = aligned_zeros(-(-len(X) // _BLOCK), X.shape[1], _BLOCK)
         for number, block in enumerate(self.blocks):
@@ -57,7 +58,7 @@ class Rows:
         for counts, centroids, k, weights in zip(
             found, partitions.centroids, partitions.k, partitions.weights, strict=True
         ):
-            _count(self.nearest(centroids[:k], weights, distance)[0], kinds, n_kinds, counts)
+            _count(self.nearest(centroids[:k], weights, distance)[0], kinds, n_kinds, self.row_weights, counts)
         return found.reshape(len(partitions), slots, n_kinds)
 
 
@@ -122,8 +123,8 @@ def _nearest(
 
 
 @kernel
-def _count(cells: Array, kinds: Array, n_kinds: int, counts: Array) -> None:
+def _count(cells: Array, kinds: Array, n_kinds: int, row_weights: Array, counts: Array) -> None:
     for slot in range(len(counts)):
         counts[slot] = 0.0
     for row in range(len(cells)):
-        counts[cells[row] * n_kinds + kinds[row]] += 1
+        counts[cells[row] * n_kinds + kinds[row]] += row_weights[row]

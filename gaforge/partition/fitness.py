@@ -12,6 +12,8 @@ from gaforge.stats.agreement import counted_auc
 from gaforge.stats.design import Design, periods
 from gaforge.stats.splits import stratified_folds
 
+_ROUNDING = 1e-9
+"""Of a sum of row weights."""
 _ROWS_PER_CENTROID = 1.0
 """The default penalty: a centroid must be worth about this many rows."""
 
@@ -56,8 +58,9 @@ class Fitness:
         settings: Partition,
         rng: Generator,
         design: Design | None = None,
+        row_weights: Array | None = None,
     ) -> None:
-        self.rows, self.class_weights, self.settings = Rows(X), class_weights, settings
+        self.rows, self.class_weights, self.settings = Rows(X, row_weights), class_weights, settings
         self.folds = max(settings.fitness_folds, 1)
         folds = stratified_folds(y, self.folds, rng)
         if design and design.times is not None:  # each period is judged by the others
@@ -65,7 +68,7 @@ class Fitness:
         elif design and design.groups is not None and self.folds > 1:
             folds = design.inner_folds(y, self.folds, rng).labels
         self.kinds = folds * len(class_weights) + y
-        totals = np.bincount(y, minlength=len(class_weights)) * class_weights
+        totals = np.bincount(y, row_weights, len(class_weights)) * class_weights
         self.prior = totals / totals.sum()
         self.penalty = _ROWS_PER_CENTROID / len(y) if settings.centroid_penalty is None else settings.centroid_penalty
 
@@ -83,12 +86,14 @@ class Fitness:
         """Removes the centroids of undersized cells, as far as the bounds allow, and fills in the fits."""
         settings, counts = self.settings, self.counts(partitions, distance, threads)
         sizes = counts.sum(axis=(2, 3))
-        kept = partitions.used & ((sizes >= settings.min_cell_rows) | highest(sizes, settings.min_centroids))
+        kept = partitions.used & (
+            (sizes >= settings.min_cell_rows - _ROUNDING) | highest(sizes, settings.min_centroids)
+        )
         shrunk = kept.sum(axis=1) < partitions.k
         partitions.keep(kept)
         if shrunk.any():
             counts[shrunk] = self.counts(partitions.take(shrunk), distance, threads)
-        undersized = (partitions.used & (counts.sum(axis=(2, 3)) < settings.min_cell_rows)).sum(axis=1)
+        undersized = (partitions.used & (counts.sum(axis=(2, 3)) < settings.min_cell_rows - _ROUNDING)).sum(axis=1)
         partitions.fit = self.raw(counts) - self.penalty * partitions.k - 10.0 * undersized
         return partitions
 

@@ -31,11 +31,11 @@ class Recipe(NamedTuple):
 
 
 class Refiner:
-    def __init__(self, X: Array, y: Array, class_weights: Array) -> None:
+    def __init__(self, X: Array, y: Array, row_weights: Array) -> None:
         # One unit for all columns keeps the geometry, and makes the step size fit any scale.
         self.origin, self.unit = X.mean(axis=0), math.sqrt(X.var(axis=0).mean()) or 1.0
         self.X, self.y = ((X - self.origin) / self.unit).astype(np.float32), y
-        self.cumulative = np.cumsum(class_weights[y])
+        self.cumulative = np.cumsum(row_weights)
 
     def refined(
         self, centroids: Array, labels: Array, weights: Array, recipe: Recipe, rng: Generator

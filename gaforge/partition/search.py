@@ -29,10 +29,14 @@ class Workshop:
         settings: Partition,
         rng: Generator,
         design: Design | None = None,
+        row_weights: Array | None = None,
     ) -> None:
         most = max(settings.min_centroids, min(settings.max_centroids, len(y) // settings.min_cell_rows))
-        self.fitness = Fitness(X, y, class_weights, settings, rng, design)
-        self.breeder, self.refiner = Breeder(X, y, settings, most), Refiner(X, y, class_weights)
+        self.fitness = Fitness(X, y, class_weights, settings, rng, design, row_weights)
+        self.breeder, self.refiner = (
+            Breeder(X, y, settings, most),
+            Refiner(X, y, class_weights[y] * self.fitness.rows.row_weights),
+        )
 
     def refined(self, partitions: Partitions, recipe: Recipe, rng: Generator, threads: int = 1) -> Partitions:
         partitions = partitions.take(np.arange(len(partitions)))

@@ -11,6 +11,7 @@ from gaforge.data.categories import level_codes
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.data.labels import TargetKind
+from gaforge.data.weights import collapsed
 from gaforge.errors import InputError, listing, suggestion
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
@@ -62,6 +63,7 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
 
 def fit(train: Dataset, config: Config, context: Context) -> "FittedPartition":
     settings = config.partition
+    train = collapsed(train)
     if len(train) < settings.min_centroids * settings.min_cell_rows:
         raise InputError(
             f"Too few rows: {settings.min_centroids} cells of {settings.min_cell_rows} rows need more than {len(train)} "
@@ -79,9 +81,13 @@ def fit(train: Dataset, config: Config, context: Context) -> "FittedPartition":
 class FittedPartition(Fitted):
     def __init__(self, train: Dataset, encoder: Encoder, config: Config, context: Context) -> None:
         self.train, X, class_weights = train, encoder.transform(train), _class_weights(train, config)
-        recipe, most = tune(X, train.codes, train.design, class_weights, config.partition, context)
+        # With a mean of 1, so that the bounds and penalties that count rows keep their meaning.
+        row_weights = train.target.counts / train.target.counts.mean()
+        recipe, most = tune(X, train.codes, row_weights, train.design, class_weights, config.partition, context)
         settings = config.partition.model_copy(update={"max_centroids": most})
-        workshop = Workshop(X, train.codes, class_weights, settings, context.rng("fitness folds"), train.design)
+        workshop = Workshop(
+            X, train.codes, class_weights, settings, context.rng("fitness folds"), train.design, row_weights
+        )
         search = PartitionSearch(workshop, recipe, settings, context.threads)
         self.evolved = evolve(search, Stopping(settings.generations, settings.patience or None), context)
         self.X, self.fitness, population = X, workshop.fitness, self.evolved.state.population
@@ -128,12 +134,15 @@ class FittedPartition(Fitted):
         model, train, rows = self.model, self.train, self.fitness.rows
         centroids, (cells, gaps) = np.array(model.centroids), model.cells(rows)
         classes = np.argmax(model.probabilities, axis=1)
-        sizes = np.bincount(cells, minlength=len(centroids))
+        counts = train.target.counts
+        sizes = np.bincount(cells, counts, len(centroids))
+        sizes = sizes.astype(np.int64) if (sizes % 1 == 0).all() else sizes
         columns: Columns = {
             "cell": np.arange(1, len(centroids) + 1),
             "class": spelled(classes, train.classes),
             "size": sizes,
-            "purity": np.bincount(cells, train.codes == classes[cells], len(centroids)) / np.maximum(sizes, 1),
+            "purity": np.bincount(cells, counts * (train.codes == classes[cells]), len(centroids))
+            / np.where(sizes > 0, sizes, 1),
             "nearest_row": [
                 train.samples[np.where(cells == cell, gaps, np.inf).argmin()] for cell in range(len(centroids))
             ],
@@ -146,9 +155,10 @@ class FittedPartition(Fitted):
 def _class_weights(train: Dataset, config: Config) -> Array:
     """With a mean of 1 over the rows."""
     setting, classes = config.partition.class_weight, train.classes or []
-    sizes, weights = np.bincount(train.codes, minlength=len(classes)), np.ones(len(classes))
+    sizes = np.bincount(train.codes, train.target.counts / train.target.counts.mean(), len(classes))
+    weights = np.ones(len(classes))
     if setting == "balanced":
-        weights = 1 / np.maximum(sizes, 1)
+        weights = 1 / np.where(sizes > 0, sizes, 1)
     for label, weight in setting.items() if isinstance(setting, dict) else ():
         if np.isnan(code := level_codes([label], classes)[0]):
             raise InputError(f"partition.class_weight: there is no class '{label}'. {suggestion(label, classes)}")

@@ -28,7 +28,7 @@ _ROWS_PER_CENTROID = 0.25
 
 
 def tune(
-    X: Array, y: Array, design: Design, class_weights: Array, settings: Partition, context: Context
+    X: Array, y: Array, row_weights: Array, design: Design, class_weights: Array, settings: Partition, context: Context
 ) -> tuple[Recipe, int]:
     """The recipe, and the most centroids that the search may use."""
     distances = (MANHATTAN, EUCLIDEAN) if settings.distance == "auto" else (DISTANCES.index(settings.distance),)
@@ -38,6 +38,7 @@ def tune(
         return recipes[0], settings.max_centroids
     rows = np.sort(context.rng("tuning rows").permutation(len(y))[:_MOST_ROWS])
     X, y = X[rows], y[rows]
+    row_weights = row_weights[rows]
     design = design.take(rows)
     sizes = _sizes(
         len(np.unique(y)), len(y) * (_FOLDS - 1) // _FOLDS - 1 if design.times is None else len(y) // 2 - 1, settings
@@ -51,8 +52,10 @@ def tune(
         if len(training) // settings.min_cell_rows < sizes.max():
             return found
         workshop, unseen = (
-            Workshop(X[training], y[training], class_weights, settings, rng, design.take(training)),
-            Rows(X[held]),
+            Workshop(
+                X[training], y[training], class_weights, settings, rng, design.take(training), row_weights[training]
+            ),
+            Rows(X[held], row_weights[held]),
         )
         starts, prior = workshop.breeder.generate(sizes, ["class_kmeans"] * len(sizes), rng), workshop.fitness.prior
         for scores, recipe in zip(

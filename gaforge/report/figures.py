@@ -1,4 +1,4 @@
-"""Drawing a run's figures: its task's, and then the permutation test."""
+"""Drawing a run's figures: its task's, and those of its validation."""
 
 import importlib
 import io
@@ -8,7 +8,7 @@ import matplotlib
 import numpy as np
 
 from gaforge.report.drawing import STYLE
-from gaforge.report.performance import permutations
+from gaforge.report.performance import permutations, studies
 from gaforge.report.stored import StoredRun
 
 
@@ -18,7 +18,7 @@ def draw_all(run: StoredRun) -> list[tuple[str, str, str, str]]:
     figures = []
     # Text stays text in the SVG, so a glyph that matplotlib's font lacks is the viewer's to draw.
     with matplotlib.rc_context(STYLE), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
-        for draw in (*of_task, permutations):
+        for draw in (studies, *of_task, permutations):
             if drawn := draw(run):
                 svg = io.StringIO()
                 drawn.figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))

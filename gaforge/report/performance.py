@@ -149,11 +149,40 @@ def confusion(run: StoredRun) -> Drawn | None:
     )
 
 
+def studies(run: StoredRun) -> Drawn | None:
+    summary = run.summary
+    if not (summary.by_study and summary.cv):
+        return None
+    metric = summary.leading(summary.cv)
+    rows = {
+        f"{name} ({summary.studies[name].samples:,})": (
+            metrics.get(metric),
+            summary.studies[name].intervals.get(metric),
+        )
+        for name, metrics in summary.by_study.items()
+    }
+    rows["Mean"] = (summary.cv[metric], summary.cv_intervals.get(metric))
+    figure, axes = canvas(rows=len(rows))
+    for row, (name, (estimate, interval)) in enumerate(rows.items()):
+        shade, marker = (RED, "D") if name == "Mean" else (BLUE, "s")
+        if estimate is not None:
+            axes.plot(interval or (estimate, estimate), [row, row], color=shade, linewidth=1.2)
+            axes.plot(estimate, row, marker, color=shade, markersize=5)
+    if metric in summary.chance:
+        axes.axvline(summary.chance[metric], color=GREY, linestyle=":")
+    name_rows(axes, rows)
+    axes.set(xlabel=f"Held-out {metric_name(metric)}")
+    axes.grid(axis="x")
+    return Drawn(
+        "By study", "Each study by a model of the others, with its 95% interval. The dotted line is chance.", figure
+    )
+
+
 def permutations(run: StoredRun) -> Drawn | None:
     if not (test := run.summary.permutation):
         return None
     figure, axes = canvas()
     bins = axes.hist([value for value in test.shuffled if value is not None], 20, color="#bbbbbb")[2]
     legend(figure, [bins[0], axes.axvline(test.observed, color=RED, linewidth=2)], ["Shuffled labels", "Real labels"])
-    axes.set(xlabel=f"Out-of-fold {metric_name(test.metric)}", ylabel="Shuffles")
+    axes.set(xlabel=f"Out-of-fold {'gain in ' * test.of_gain}{metric_name(test.metric)}", ylabel="Shuffles")
     return Drawn("Permutation test", f"The whole procedure on shuffled labels: p = {test.p_value:.3g}.", figure)

@@ -21,10 +21,11 @@ def verdict(summary: Summary, findings: Findings, config: Config) -> list[str]:
         lines += _estimate("Out-of-fold", summary.cv, summary.cv_intervals, f"the mean of {_folds(summary)}", summary)
     if best.test:
         lines += _estimate("Test", best.test, best.test_intervals, f"on {summary.n_test:,} held-out samples", summary)
+    lines += _study_lines(summary) + _gain_lines(summary)
     if test := summary.permutation:
         ending = "." if test.p_value <= 0.05 else ": by this test the result cannot be told from chance."
         lines.append(
-            f"Permutation test: p = {test.p_value:.3g} over {len(test.shuffled):,} shuffles of the labels{ending}"
+            f"Permutation test{' of the gain' * test.of_gain}: p = {test.p_value:.3g} over {len(test.shuffled):,} shuffles of the labels{ending}"
         )
     if not lines:
         interrupted = "The cross-validation was interrupted; --resume finishes it."
@@ -34,7 +35,8 @@ def verdict(summary: Summary, findings: Findings, config: Config) -> list[str]:
 
 
 def _folds(summary: Summary) -> str:
-    folds = f"{summary.cv_repeats} × " * (summary.cv_repeats > 1) + f"{summary.cv_folds} held-out folds"
+    unit = "studies" if summary.reading.get("study") else "folds"
+    folds = f"{summary.cv_repeats} × " * (summary.cv_repeats > 1) + f"{summary.cv_folds} held-out {unit}"
     folds += ", each predicted from its past" * summary.cv_forward
     total = summary.cv_repeats * summary.cv_folds
     measured = summary.cv_folds_measured
@@ -55,10 +57,47 @@ def _estimate(kind: str, metrics: Metrics, intervals: Intervals, basis: str, sum
     if chance is not None and high < chance:
         lines.append(f"That is no better than guessing, which would give {chance:.2g}: the whole interval lies below.")
     elif chance is not None and low <= chance:
-        by_shuffles = kind != "Test" and summary.permutation and summary.permutation.p_value <= 0.05
+        by_shuffles = kind != "Test" and (test := summary.permutation) and test.p_value <= 0.05 and not test.of_gain
         claim = "The interval includes chance" if by_shuffles else "That cannot be told from chance"
         lines.append(f"{claim}: guessing would give {chance:.2g}.")
     return lines
+
+
+def _study_lines(summary: Summary) -> list[str]:
+    if not summary.by_study:
+        return []
+    metric = summary.leading(summary.cv)
+    figures = {name: metrics[metric] for name, metrics in summary.by_study.items() if metric in metrics}
+    lines = []
+    if len(figures) > 1:
+        low, high = (
+            f"{shown(figures[name])} in {shown(name)}"
+            for name in (pick(figures, key=figures.__getitem__) for pick in (min, max))
+        )
+        lines.append(f"From {low} to {high}.")
+    if undefined := [shown(name) for name in summary.by_study if name not in figures]:
+        lines.append(
+            f"No {metric_name(metric)} for {listing(undefined)}, where the target does not vary, as with one class only."
+        )
+    return lines
+
+
+def _gain_lines(summary: Summary) -> list[str]:
+    if not (adjusted := summary.adjusted) or adjusted.metric not in adjusted.covariates:
+        return []
+    metric, gain, columns = adjusted.metric, adjusted.gain, listing(map(shown, adjusted.columns))
+    line = (
+        f"{adjusted.split.capitalize()} {metric_name(metric)} of {columns} alone {shown(adjusted.covariates[metric])}, "
+        f"and with the signature {shown(adjusted.combined[metric])}"
+    )
+    if gain is None:
+        return [f"{line}. There are too few held-out samples to say whether the signature adds anything."]
+    answer = (
+        f"The signature adds to {columns}."
+        if gain.low > 0
+        else f"Nothing shows that the signature adds anything to {columns}."
+    )
+    return [f"{line}: a gain of {with_interval(**vars(gain))}.", answer]
 
 
 def hazard_lines(breakdown: Breakdown | None) -> list[str]:
@@ -116,13 +155,16 @@ def _confounders(summary: Summary) -> list[str]:
 def performance_grids(summary: Summary, findings: Findings, config: Config) -> list[Grid]:
     if not summary.best.train:
         return []
-    return [_metric_grid(summary, findings), *breakdown_grids(summary.breakdown, class_names(summary.classes, config))]
+    by_class = breakdown_grids(summary.breakdown, class_names(summary.classes, config))
+    return [_metric_grid(summary, findings), *by_class, *_study_grids(summary)]
 
 
 def _metric_grid(summary: Summary, findings: Findings) -> Grid:
     columns = {"out-of-fold": summary.cv, "test": summary.best.test, "train": summary.best.train}
     if jury := summary.jury:
         columns |= {"jury out-of-fold": jury.cv, "jury test": jury.test, "jury train": jury.train}
+    if adjusted := summary.adjusted:
+        columns |= {"covariates alone": adjusted.covariates, "with covariates": adjusted.combined}
     others = [name for name in summary.baselines if name not in findings.own_baselines()]
     columns |= {name.replace("_", " "): summary.baselines[name] for name in others}
     measured = {title: metrics for title, metrics in columns.items() if metrics}
@@ -132,6 +174,35 @@ def _metric_grid(summary: Summary, findings: Findings) -> Grid:
         if metric.in_overview and any(name in found for found in measured.values())
     ]
     return Grid("Performance", ["", *measured], rows)
+
+
+def _study_grids(summary: Summary) -> list[Grid]:
+    if not summary.by_study:
+        return []
+    metric = summary.leading(summary.cv)
+    rows = []
+    for name, metrics in summary.by_study.items():
+        facts = summary.studies[name]
+        interval = " to ".join(map(shown, facts.intervals.get(metric, ())))
+        rows.append(
+            [
+                shown(name),
+                shown(facts.samples),
+                *map(shown, (facts.sizes or {}).values()),
+                shown(metrics.get(metric)),
+                interval,
+            ]
+        )
+    header = ["held out", "samples", *map(shown, facts.sizes or ()), metric_name(metric), "95% interval"]
+    grids = [Grid("By study", header, rows)]
+    if matrix := summary.study_matrix:
+        rows = [
+            [f"{number} {shown(name)}", *(shown(found.get(other, {}).get(metric)) for other in matrix)]
+            for number, (name, found) in enumerate(matrix.items(), 1)
+        ]
+        header = ["trained on", *(f"in {number}" for number in range(1, len(matrix) + 1))]
+        grids.append(Grid(f"{metric_name(metric)} of one study's model in each other", header, rows))
+    return grids
 
 
 def breakdown_grids(breakdown: Breakdown | None, labels: list[str]) -> list[Grid]:

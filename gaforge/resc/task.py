@@ -10,6 +10,7 @@ from gaforge.config import Config
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.data.labels import TargetKind
+from gaforge.data.weights import refuse_weights
 from gaforge.errors import InputError, NoModel
 from gaforge.evolution.context import Context
 from gaforge.io.writing import from_records
@@ -47,6 +48,7 @@ def load_model(plain: Any) -> Model:
 
 
 def check(train: Dataset, test: Dataset | None, config: Config) -> None:
+    refuse_weights(train.target, "Re-SC", "it sets each row's share itself, by pairing rows")
     minority, majority = check_size(train)
     if minority >= BALANCED_FROM * majority:
         raise InputError(

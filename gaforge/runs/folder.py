@@ -35,12 +35,14 @@ OUTPUTS = (
     "stability.csv",
     "scorecard.csv",
     "sizes.csv",
+    "study_matrix.csv",
+    "directions.csv",
     "centroids.csv",
     "resampled.csv",
 )
 """Every name that a run may write, but for its log and its figures."""
 FIGURES = (
-    *("roc", "scores", "predicted", "confusion", "class_roc", "kaplan_meier", "permutations", "convergence"),
+    *("roc", "scores", "predicted", "confusion", "class_roc", "kaplan_meier", "studies", "permutations", "convergence"),
     *(
         "family",
         "frequency",

@@ -11,7 +11,6 @@ import yaml
 
 from gaforge.arrays import Columns
 from gaforge.config import Config
-from gaforge.config.common import FILE_KEYS
 from gaforge.data.dataset import Dataset
 from gaforge.io.writing import csv_text, from_records, json_text, plain_data
 from gaforge.runs.saved import SavedModel
@@ -39,10 +38,8 @@ class Outcome:
 
 
 def parameter_text(config: Config) -> str:
-    plain = config.plain()
-    for name in FILE_KEYS:
-        if plain["data"].get(name, "") not in ("", "-"):
-            plain["data"][name] = os.path.abspath(plain["data"][name])
+    located = config.data.with_paths(lambda path: path if path in ("", "-") else os.path.abspath(path))
+    plain = config.model_copy(update={"data": located}).plain()
     return yaml.safe_dump(plain, sort_keys=False, allow_unicode=True, width=1000)
 
 

@@ -11,7 +11,7 @@ from gaforge.config.common import TaskName
 from gaforge.runs.display import Grid
 from gaforge.stats.metrics import Intervals, Metrics, leading
 from gaforge.targets import OutcomeKind
-from gaforge.targets.breakdown import Breakdown
+from gaforge.targets.breakdown import Breakdown, Estimate
 
 
 @dataclass
@@ -32,6 +32,8 @@ class PermutationTest:
     observed: float
     p_value: float
     shuffled: list[float | None]
+    of_gain: bool = False
+    """Whether the figures are the gain over the covariates."""
 
 
 @dataclass
@@ -45,6 +47,26 @@ class Stability:
 class DepthSignal:
     auc: float
     higher_in: str
+
+
+@dataclass
+class Adjusted:
+    """What a signature adds to the covariates, on held-out samples."""
+
+    columns: list[str]
+    split: str
+    covariates: Metrics
+    combined: Metrics
+    metric: str
+    gain: Estimate | None
+
+
+@dataclass
+class StudyFacts:
+    samples: int
+    sizes: dict[str, int] | None
+    """Of its classes, or its events and censored samples."""
+    intervals: Intervals
 
 
 @dataclass(kw_only=True)
@@ -82,6 +104,11 @@ class Summary:
     permutation: PermutationTest | None = None
     stability: Stability | None = None
     depth: DepthSignal | None = None
+    adjusted: Adjusted | None = None
+    by_study: dict[str, Metrics] = field(default_factory=dict)
+    studies: dict[str, StudyFacts] = field(default_factory=dict)
+    study_matrix: dict[str, dict[str, Metrics]] = field(default_factory=dict)
+    """The study that was learned from -> the one that was tested -> its metrics."""
 
     reading: dict[str, Any] = field(default_factory=dict)
     """What `inspect` prints."""

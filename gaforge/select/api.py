@@ -9,7 +9,7 @@ from gaforge.arrays import Array
 from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
 from gaforge.evolution.context import Context
-from gaforge.io.frames import class_target, number_target, read_frame
+from gaforge.io.frames import class_target, number_target, read_frame, with_sample_weight
 from gaforge.select import task
 from gaforge.select.estimators import CLASSIFIERS
 
@@ -34,7 +34,16 @@ class Selection:
     history: list[dict[str, Any]]
 
 
-def select(X: Any, y: Any, *, model: Any = "linear", groups: Any = None, seed: int = 0, **settings: Any) -> Selection:
+def select(
+    X: Any,
+    y: Any,
+    *,
+    model: Any = "linear",
+    groups: Any = None,
+    sample_weight: Any = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Selection:
     """Choose the columns of an array or data frame that predict `y` best.
 
     `model` is a name from `select.model` or any scikit-learn estimator. Rows of one group stay in one fold. Further
@@ -52,9 +61,8 @@ def select(X: Any, y: Any, *, model: Any = "linear", groups: Any = None, seed: i
         from sklearn.base import is_classifier
 
         classify = is_classifier(estimator)
-    return run_selection(
-        read_frame(X, class_target(y) if classify else number_target(y), groups, config)[0], config, estimator
-    )
+    target = with_sample_weight(class_target(y) if classify else number_target(y), sample_weight)
+    return run_selection(read_frame(X, target, groups, config)[0].labelled(), config, estimator)
 
 
 def run_selection(train: Dataset, config: Config, estimator: Any) -> Selection:

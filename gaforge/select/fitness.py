@@ -16,6 +16,7 @@ from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_al
 from gaforge.select.linear import LinearScorer, least_squares
 from gaforge.select.model import LinearModel, model_of
 from gaforge.stats.design import Folding
+from gaforge.targets import Target
 from gaforge.targets.rules import Line
 
 
@@ -34,7 +35,9 @@ class Fitness:
         workers = settings.n_workers if settings.n_workers and not context.nested else context.threads
         self.scorer: LinearScorer | EstimatorScorer
         if (alpha := ridge_alpha(settings, estimator)) is not None:
-            self.scorer = LinearScorer(self.X, self.y, folding.labels, alpha, workers, pooled, folding.forward)
+            self.scorer = LinearScorer(
+                self.X, self.y, folding.labels, alpha, workers, pooled, folding.forward, frequencies(train.target)
+            )
         elif settings.fitness_function != "r2":
             raise InputError(
                 f"select.fitness_function: {settings.fitness_function} is defined for plain linear and ridge "
@@ -66,7 +69,7 @@ class Fitness:
     def refit(self, mask: Array) -> Model:
         X, encoder = self.X[:, mask[self.owners]], self.encoder.only(mask)
         if isinstance(self.scorer, LinearScorer):
-            coefficients, intercept = least_squares(X, self.y, self.scorer.alpha)
+            coefficients, intercept = least_squares(X, self.y, self.scorer.alpha, self.scorer.weights)
             return LinearModel(
                 encoder=encoder, rule=Line(), coefficients=[coefficients.tolist()], intercepts=[intercept]
             )
@@ -83,3 +86,9 @@ def _folds(train: Dataset, config: Config, context: Context) -> Folding:
     if design.groups is not None or design.times is not None or config.select.shuffle:
         return design.inner_folds(target.strata, count, context.rng("fitness folds"))
     return target.unshuffled_folds(count)
+
+
+def frequencies(target: Target) -> Array:
+    """Whole weights count rows. Others only say how the rows compare, so they add up to what the rows are worth."""
+    counts = target.counts
+    return counts if (counts % 1 == 0).all() else counts * target.worth / counts.sum()

@@ -15,12 +15,14 @@ MAX_COLUMNS = 3000
 MAX_GRAM_CELLS = 150_000_000
 
 
-def least_squares(X: Array, y: Array, alpha: float) -> tuple[Array, float]:
+def least_squares(X: Array, y: Array, alpha: float, weights: Array) -> tuple[Array, float]:
     """Coefficients and intercept. Of equally good solutions it gives the shortest, as scikit-learn does."""
-    varies, centre = np.ptp(X, axis=0) > 0, X.mean(axis=0)
+    varies = np.ptp(X, axis=0) > 0
+    centre = weights @ X / weights.sum()
+    mean = weights @ y / weights.sum()
     coefficients = np.zeros(X.shape[1])
     if varies.any():
-        design = np.column_stack([X[:, varies] - centre[varies], y - y.mean()])
+        design = np.column_stack([X[:, varies] - centre[varies], y - mean]) * np.sqrt(weights)[:, None]
         if alpha:
             design = np.vstack([design, math.sqrt(alpha) * np.eye(design.shape[1])[:-1]])
         # Columns of unit length keep their scales from passing for dependence.
@@ -32,14 +34,24 @@ def least_squares(X: Array, y: Array, alpha: float) -> tuple[Array, float]:
         free = np.where(np.abs(right[rank:]) > 1e-12, right[rank:], 0).T / lengths[:-1, None]
         basis = np.linalg.qr(free)[0]
         coefficients[varies] = found - basis @ (basis.T @ found)
-    return coefficients, float(y.mean() - centre @ coefficients)
+    return coefficients, float(mean - centre @ coefficients)
 
 
 class LinearScorer:
     def __init__(
-        self, X: Array, y: Array, folds: Array, alpha: float, threads: int, pooled: bool = False, forward: bool = False
+        self,
+        X: Array,
+        y: Array,
+        folds: Array,
+        alpha: float,
+        threads: int,
+        pooled: bool = False,
+        forward: bool = False,
+        weights: Array | None = None,
     ) -> None:
         """With `forward`, each fold is predicted from the earlier ones, and the first is only learned from."""
+        self.weights = np.ones(len(y)) if weights is None else weights
+        self.variance = self._scatter(y, slice(None)) / self.weights.sum()
         self.forward = forward
         self.splits = Folding(folds, forward).splits()
         self.pooled = pooled
@@ -58,16 +70,19 @@ class LinearScorer:
         for subset, fold in np.argwhere(np.isnan(sums)):
             sums[subset, fold] = self._refitted(masks[subset], self.splits[fold])
         if self.pooled:
-            return 1 - sums.sum(axis=1) / (sum(len(split.held_out) for split in self.splits) * self.y.var())
+            return 1 - sums.sum(axis=1) / (
+                sum(self.weights[split.held_out].sum() for split in self.splits) * self.variance
+            )
         return np.where(self._totals > 0, 1 - sums / np.where(self._totals > 0, self._totals, 1), 0).mean(axis=1)
 
     def criterion(self, masks: Array, name: str) -> Array:
         """AIC or BIC: n ln(RSS/n) plus a cost for each coefficient and the intercept."""
-        n, sums = len(self.y), self._sums(self._grams[0], masks)[:, 0]
+        n = self.weights.sum()
+        sums = self._sums(self._grams[0], masks)[:, 0]
         for subset in np.flatnonzero(np.isnan(sums)):
             sums[subset] = self._refitted(masks[subset], None)
         # An exact fit leaves only rounding, which must not decide between subsets.
-        variance = np.maximum(sums / n, self.y.var() * DEPENDENT)
+        variance = np.maximum(sums / n, self.variance * DEPENDENT)
         return n * np.log(variance) + (masks.sum(axis=1) + 1) * (2 if name == "aic" else math.log(n))
 
     def _sums(self, grams: tuple[Array, Array], masks: Array) -> Array:
@@ -78,24 +93,29 @@ class LinearScorer:
     def _refitted(self, mask: Array, split: Split | None) -> float:
         X = self.X[:, mask]
         training, held_out = split or (slice(None), slice(None))
-        coefficients, intercept = least_squares(X[training], self.y[training], self.alpha)
+        coefficients, intercept = least_squares(X[training], self.y[training], self.alpha, self.weights[training])
         residuals = (self.y - X @ coefficients - intercept)[held_out]
-        return float(residuals @ residuals)
+        return float(self.weights[held_out] @ residuals**2)
+
+    def _scatter(self, y: Array, rows: Array | slice) -> float:
+        weights = self.weights[rows]
+        return float(weights @ (y[rows] - np.average(y[rows], weights=weights)) ** 2)
 
     @cached_property
     def _totals(self) -> Array:
-        return np.array([self.y[rows].var() * len(rows) * (np.ptp(self.y[rows]) > 0) for _, rows in self.splits])
+        return np.array([self._scatter(self.y, rows) * (np.ptp(self.y[rows]) > 0) for _, rows in self.splits])
 
     @cached_property
     def _grams(self) -> list[tuple[Array, Array]]:
         """Pooled from the folds' own moments. Subtracting a fold from the total would cancel digits."""
         lower = np.tril_indices(self.X.shape[1] + 1)
         origin = np.append(np.median(self.X[:100], axis=0), np.median(self.y[:100]))
-        counts, moments = np.array([len(rows) for rows in self.rows]), []
+        counts, moments = np.array([self.weights[rows].sum() for rows in self.rows]), []
         for rows in self.rows:
             block = np.column_stack([self.X[rows], self.y[rows]]) - origin
-            lowest, highest, mean = block.min(axis=0), block.max(axis=0), block.mean(axis=0)
+            lowest, highest, mean = block.min(axis=0), block.max(axis=0), np.average(block, 0, self.weights[rows])
             block -= mean
+            block *= np.sqrt(self.weights[rows, None])
             moments.append((lowest, highest, mean, (block.T @ block)[lower]))
         lows, highs, means, scatters = (np.array(part) for part in zip(*moments, strict=True))
 

@@ -11,13 +11,14 @@ from gaforge.config import Config
 from gaforge.data.dataset import Dataset
 from gaforge.data.labels import TargetKind
 from gaforge.data.names import quoted, require
+from gaforge.data.weights import collapsed, refuse_weights
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
 from gaforge.io.writing import stacked
 from gaforge.protocol import Description, Fitted, Folds
 from gaforge.runs.model import Model
-from gaforge.select.estimators import CLASSIFIERS
+from gaforge.select.estimators import CLASSIFIERS, ridge_alpha
 from gaforge.select.findings import BestSubset, Inclusion, SelectionFindings
 from gaforge.select.fitness import Fitness
 from gaforge.select.model import LinearModel, UnsavedModel
@@ -65,6 +66,14 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
 
 
 def fit(train: Dataset, config: Config, context: Context, estimator: Any = None) -> "FittedSelection":
+    if ridge_alpha(config.select, estimator) is None:
+        refuse_weights(
+            train.target,
+            f"select with {config.select.model if estimator is None else type(estimator).__name__}",
+            "its estimator is refitted and scored by rows",
+        )
+    else:
+        train = collapsed(train)
     return FittedSelection(train, config, context, Fitness(train, config, context, estimator))
 
 

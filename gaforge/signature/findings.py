@@ -10,6 +10,7 @@ from gaforge.stats.metrics import Metrics
 
 _IMPORTANCE_COLUMNS = ("feature", "importance", "spread", "measured_on", "fbm_prevalence", "direction")
 _MOST_MEDIANS = 3
+_MOST_STUDIES = 12
 _SHOWN_SIZES = (1, 2, 3, 5, 10, 15, 20, 50, 100, 200)
 _EXPERT_COLUMNS = ("rank", "fit", "k", "language", "data_type")
 
@@ -60,6 +61,19 @@ class Card:
             header = ["score", *(f"{score:g}" for score in scores)]
             grids.append(Grid("", header, [[shown(title), *map(shown, values)] for title, values in meanings]))
         return grids
+
+
+@dataclass
+class Direction:
+    feature: str
+    sign: int
+    """In the signature."""
+    by_study: dict[str, float | None]
+    """The correlation of its ranks with the target; None where either does not vary."""
+
+    @property
+    def agreeing(self) -> int:
+        return sum((lean or 0) * self.sign > 0 for lean in self.by_study.values())
 
 
 @dataclass
@@ -136,6 +150,7 @@ class SignatureFindings(Findings):
     jury: JuryMakeup | None = None
     cv_fbm: MergedFamily | None = None
     mcmc: Convergence | None = None
+    directions: list[Direction] = field(default_factory=list)
     by_size: list[SizeFigures] = field(default_factory=list)
 
     def model_lines(self, summary: Summary, config: Config) -> list[str]:
@@ -157,7 +172,23 @@ class SignatureFindings(Findings):
                     [row],
                 )
             )
-        return grids
+        return grids + self._direction_grids()
+
+    def _direction_grids(self) -> list[Grid]:
+        if not self.directions:
+            return []
+        studies = list(self.directions[0].by_study)[:_MOST_STUDIES]
+        rows = [
+            [
+                shown(found.feature),
+                *map(_sign, (found.sign, *(found.by_study[name] for name in studies))),
+                f"{found.agreeing} of {len(found.by_study)}",
+            ]
+            for found in self.directions
+        ]
+        header = ["feature", "signature", *(str(number) for number in range(1, len(studies) + 1)), "agree"]
+        key = ", ".join(f"{number} {shown(name)}" for number, name in enumerate(studies, 1))
+        return [Grid(f"Direction in each study: {key}", header, rows)]
 
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
         grids = [] if self.best.card else [results_grid(tables("results.csv") or {}, "formula", config)]
@@ -216,3 +247,7 @@ def _card_notes(card: Card, confirmed: list[str]) -> list[str]:
     if alike := [f"{shown(row.substitutes[0])} for {shown(row.feature)}" for row in card.rows if row.substitutes]:
         lines.append(f"Close substitutes: {listing(alike, 4)}; scorecard.csv has all.")
     return lines
+
+
+def _sign(lean: float | None) -> str:
+    return "." if not lean else "+" if lean > 0 else "-"

@@ -14,6 +14,7 @@ from gaforge.io.writing import from_records
 from gaforge.protocol import UNLISTED, Description, Fitted, Folds
 from gaforge.runs.display import class_names, shown
 from gaforge.runs.model import Model
+from gaforge.signature.adjusting import adjusted_models
 from gaforge.signature.analysis.importance import Losses, card_losses, importance_table
 from gaforge.signature.findings import (
     BestSignature,
@@ -26,6 +27,7 @@ from gaforge.signature.findings import (
 )
 from gaforge.signature.models.scorecard import Scorecard
 from gaforge.signature.output import card as card_text
+from gaforge.signature.output.directions import direction_table, directions
 from gaforge.signature.output.plots import abundance_plot
 from gaforge.signature.output.tables import feature_table, jury_table
 from gaforge.signature.scoring.pool import Pool
@@ -57,7 +59,7 @@ class FittedCard(Fitted):
             config.stable, Scoring.of(config), context
         )
         self.jury = saved_jury(problem, boosted, self.measure)
-        self.models = {"best": self.found.card, "jury": self.jury}
+        self.models = {"best": self.found.card, "jury": self.jury, **adjusted_models(problem, self.found, self.measure)}
         self.cards = self.found.cards
         self.fits = self.found.fits
 
@@ -114,12 +116,15 @@ class FittedCard(Fitted):
             preselection_fdr=self.pool.chosen.fdr,
             jury=JuryMakeup(self.n_experts),
             by_size=self._by_size(folds),
+            directions=directions(train, found.card.used_features(), np.array(found.card.points)),
         )
         tables = {
             "scorecard.csv": card_text.card_table(card),
             "features.csv": features,
             "jury.csv": jury_table(self.jury, train.target.score_names),
         }
+        if findings.directions:
+            tables["directions.csv"] = direction_table(findings.directions)
         if findings.by_size:
             tables["sizes.csv"] = from_records(
                 {"k": size.k} | folds.mean(_size_name(size.k)) for size in findings.by_size

@@ -19,6 +19,7 @@ from gaforge.signature.findings import BestSignature, Family, JuryMakeup, Merged
 from gaforge.signature.genome.population import Models
 from gaforge.signature.genome.ranking import ranked
 from gaforge.signature.models.panel import Panel, Signature
+from gaforge.signature.output.directions import direction_table, directions
 from gaforge.signature.output.formula import formulas
 from gaforge.signature.output.plots import abundance_plot, family_plot, shown_ranks
 from gaforge.signature.output.tables import add_means, feature_table, jury_table, model_table
@@ -90,6 +91,11 @@ class FittedPopulation(Fitted):
             preselection_fdr=scorer.pool.chosen.fdr,
             mcmc=self.found.convergence,
         )
+        best = self.found.models.take(slice(1))
+        weights = best.coefficients[:, : best.k[0]]
+        findings.directions = directions(self.train, self.models["best"].used_features(), weights)
+        if findings.directions:
+            tables["directions.csv"] = direction_table(findings.directions)
         family_on_test = on_test if on_test and on_test.can_score(members).all() else None
         if config.general.csv_report:
             add_means(findings.fbm, members, scorer, family_on_test)

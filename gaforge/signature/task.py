@@ -8,16 +8,19 @@ from gaforge.config import Config
 from gaforge.config.common import ClassFit, RegressionFit, correlation_of
 from gaforge.data.dataset import Dataset
 from gaforge.data.labels import TargetKind
+from gaforge.data.weights import collapsed, refuse_weights
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.matrices import dense_width, is_sparse
 from gaforge.runs.model import Model
 from gaforge.signature.findings import SignatureFindings
+from gaforge.signature.models.adjusted import Adjusted
 from gaforge.signature.models.committee import Committee
 from gaforge.signature.models.jury import Jury
 from gaforge.signature.models.linear_jury import LinearJury
 from gaforge.signature.models.panel import Signature, refuse_negatives
 from gaforge.signature.models.scorecard import Scorecard
+from gaforge.signature.scoring.known import Known
 from gaforge.signature.scoring.pool import Pool, imputed
 from gaforge.signature.scoring.preselection import preselect
 from gaforge.signature.scoring.scorer import Scorer
@@ -41,7 +44,7 @@ def leading_metrics(config: Config) -> tuple[str, ...]:
 
 def load_model(plain: Any) -> Model:
     return TypeAdapter(
-        Annotated[Scorecard | LinearJury | Signature | Jury | Committee, Field(discriminator="kind")]
+        Annotated[Scorecard | LinearJury | Adjusted | Signature | Jury | Committee, Field(discriminator="kind")]
     ).validate_python(plain)
 
 
@@ -49,6 +52,10 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
     if len(train) < 3:
         raise InputError(f"A signature needs at least 3 labelled training samples, and there are {len(train)}.")
     refuse_unsuited(train.target, config)
+    if not config.general.card_language:
+        refuse_weights(
+            train.target, "A search in Gpredomics' languages", "its fit counts samples in sorted order, each once"
+        )
     train.target.refuse_unlearnable()
     if "log" in config.general.data_type:
         refuse_negatives(train.X, train.samples, train.features)
@@ -57,10 +64,11 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
 
 
 def fit(train: Dataset, config: Config, context: Context) -> "FittedCard | FittedPopulation":
+    train = collapsed(train) if config.general.card_language else train
     train, fill = imputed(train, config.data.missing)
     is_capped = config.general.algo == "stable" or is_sparse(train.X)
     most = dense_width(len(train)) if is_capped else None
-    chosen = preselect(train.X, train.target, train.features, config.data, context.threads, most)
+    chosen = preselect(train.X, train.target, train.features, config.data, context.threads, most, Known.if_any(train))
     pool = Pool.learn(train, chosen, fill, config.general)
     # Each is imported when it is needed: start-up is much of a run.
     if config.general.card_language:

@@ -1,6 +1,6 @@
 """How samples depend on one another, and the splits that respect it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +32,15 @@ class Folding:
         ]
 
 
+class Shuffle(NamedTuple):
+    rows: Array
+    """For each sample, the one whose outcome it gets."""
+    series: Array | None = None
+    """If a series was rotated: its rows in time order."""
+    wrapped: Array | None = None
+    """Then also a mask of the samples that follow the place where its ends now meet."""
+
+
 @dataclass(frozen=True)
 class Design:
     groups: Array | None = None
@@ -39,10 +48,40 @@ class Design:
     times: Array | None = None
     """If given, the past is trained on and what follows is tested."""
     studies: Array | None = None
-    """A number for each sample. Evidence is weighed within studies, and each is tested by the others."""
+    """A name for each sample. Evidence is weighed within studies, and each is tested by the others."""
 
     def take(self, rows: Array) -> "Design":
         return Design(*(None if part is None else part[rows] for part in (self.groups, self.times, self.studies)))
+
+    def shuffle(self, outcomes: Array, rng: Generator) -> Shuffle:
+        """The outcomes by chance, with their own dependence kept.
+
+        Each study keeps its own. A series is rotated in time. Groups that each have one outcome swap them; other
+        groups are shuffled within.
+        """
+        count, groups = len(outcomes), self.groups
+        rows = np.empty(count, np.int64)
+        if self.studies is not None:
+            for study in np.unique(self.studies):
+                members = np.flatnonzero(self.studies == study)
+                rows[members] = members[replace(self.take(members), studies=None).shuffle(outcomes[members], rng).rows]
+            return Shuffle(rows)
+        if groups is not None:
+            _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
+            if (outcomes[firsts][groups] == outcomes).all():
+                swapped, series, wrapped = replace(self.take(firsts), groups=None).shuffle(outcomes[firsts], rng)
+                if series is None or wrapped is None:
+                    return Shuffle(firsts[swapped][groups])
+                return Shuffle(firsts[swapped][groups], firsts[series], wrapped[groups])
+        if self.times is not None:
+            series = np.argsort(self.times, kind="stable")
+            shift = int(rng.integers(1, max(count, 2)))
+            rows[series] = np.roll(series, shift)
+            return Shuffle(rows, series, np.argsort(series) >= shift)
+        if groups is None:
+            return Shuffle(rng.permutation(count))
+        rows[np.argsort(groups, kind="stable")] = np.lexsort((rng.random(count), groups))
+        return Shuffle(rows)
 
     def most_folds(self, strata: Array) -> int:
         """Inside a fit."""

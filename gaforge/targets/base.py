@@ -7,10 +7,9 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
-from numpy.random import Generator
 
 from gaforge.arrays import Array, Columns
-from gaforge.stats.design import Design, Folding
+from gaforge.stats.design import Design, Folding, Shuffle
 from gaforge.stats.metrics import METRICS, Intervals, Metrics
 from gaforge.stats.splits import consecutive_folds
 from gaforge.targets import copies
@@ -75,6 +74,11 @@ class Target(ABC):
         return np.ones(len(self)) if self.weights is None else self.weights
 
     @property
+    def worth(self) -> float:
+        """Kish's effective number of samples. A large weight is no more evidence."""
+        return float(self.counts.sum() ** 2 / (self.counts @ self.counts))
+
+    @property
     def numbers(self) -> Array:
         """One for each sample, equal where the outcomes are."""
         return self.y
@@ -135,29 +139,8 @@ class Target(ABC):
     def unshuffled_folds(self, count: int) -> Folding:
         return Folding(consecutive_folds(len(self), count))
 
-    def shuffled(self, design: Design, rng: Generator) -> Self:
-        """The outcomes by chance, with their own dependence kept.
-
-        A series is rotated in time. Groups that each have one outcome swap them; other groups are shuffled within.
-        """
-        groups, times = design.groups, design.times
-        if groups is not None:
-            _, firsts, groups = np.unique(groups, return_index=True, return_inverse=True)
-            if (self.numbers[firsts][groups] == self.numbers).all():
-                of_groups = self.take(firsts).shuffled(Design(None, None if times is None else times[firsts]), rng)
-                return of_groups.take(groups)
-        if times is not None:
-            order = np.argsort(times, kind="stable")
-            shift = int(rng.integers(1, max(len(self), 2)))
-            return self.take(order).rotated(shift).take(np.argsort(order))
-        if groups is None:
-            return self.take(rng.permutation(len(self)))
-        rows = np.empty(len(self), np.int64)
-        rows[np.argsort(groups, kind="stable")] = np.lexsort((rng.random(len(self)), groups))
-        return self.take(rows)
-
-    def rotated(self, shift: int) -> Self:
-        return self.take(np.roll(np.arange(len(self)), shift))
+    def shuffled(self, shuffle: Shuffle) -> Self:
+        return self.take(shuffle.rows)
 
     # Evidence on how a table's columns and rows relate to the outcome
 

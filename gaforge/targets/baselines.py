@@ -4,6 +4,7 @@ import warnings
 from typing import Any
 
 import numpy as np
+import sklearn
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.linear_model import LassoCV, LogisticRegression, Ridge, lasso_path
 from sklearn.metrics import log_loss, make_scorer
@@ -24,7 +25,16 @@ _REWEIGHTINGS = 4
 
 def predicted(target: Target, estimator: Any, X: Array, unseen: Array) -> Prediction:
     with warnings.catch_warnings(action="ignore"):
-        return target.from_estimator(estimator.fit(X, target.for_sklearn()), unseen)
+        if target.weights is None:
+            return target.from_estimator(estimator.fit(X, target.for_sklearn()), unseen)
+        weights = target.weights / target.weights.mean()
+        with sklearn.config_context(enable_metadata_routing=True):
+            for part in (estimator, *estimator.get_params().values()):
+                if hasattr(part, "set_fit_request") and not hasattr(part, "estimator"):
+                    part.set_fit_request(sample_weight=True)
+                if hasattr(part, "set_score_request") and not hasattr(part, "estimator"):
+                    part.set_score_request(sample_weight=True)
+            return target.from_estimator(estimator.fit(X, target.for_sklearn(), sample_weight=weights), unseen)
 
 
 def forest_classifier(seed: int) -> Any:

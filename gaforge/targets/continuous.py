@@ -9,7 +9,7 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.errors import InputError
 from gaforge.stats.agreement import correlation, ratio
-from gaforge.stats.design import Design
+from gaforge.stats.design import Design, Shuffle
 from gaforge.stats.intervals import correlation_interval
 from gaforge.stats.metrics import Intervals, Metrics
 from gaforge.targets.base import OutcomeKind, Target
@@ -47,14 +47,15 @@ class Continuous(Target):
     def introduction(self) -> str:
         return f"It is continuous, from {np.nanmin(self.y):g} to {np.nanmax(self.y):g}." if len(self.known) else ""
 
-    def rotated(self, shift: int) -> Self:
-        """A jump where the ends meet would make the shuffles harder to predict than the real series."""
-        rotated = super().rotated(shift)
-        series = rotated.y
-        jump = series[shift % len(series)] - series[shift - 1]
-        if abs(jump) > np.abs(np.diff(self.y)).max(initial=0):
-            series[shift:] -= jump
-        return rotated
+    def shuffled(self, shuffle: Shuffle) -> Self:
+        """A jump where the ends of a series meet would make the shuffles harder to predict than the real one."""
+        shuffled = super().shuffled(shuffle)
+        if shuffle.series is None or shuffle.wrapped is None:
+            return shuffled
+        series = self.y[shuffle.series]
+        jump = series[0] - series[-1]
+        is_wider = abs(jump) > np.abs(np.diff(series)).max(initial=0)
+        return replace(shuffled, y=shuffled.y - jump * is_wider * shuffle.wrapped)
 
     def runs_like_a_series(self) -> bool:
         steps = np.diff(self.y[self.known])

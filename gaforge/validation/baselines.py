@@ -7,7 +7,7 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.config import Config
 from gaforge.data.categories import encode_levels
-from gaforge.data.cells import is_missing, parse_number
+from gaforge.data.cells import is_missing, looks_numeric, parse_number
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.data.names import positions
@@ -32,7 +32,7 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
         floor = X[X > 0].min()
         X, unseen = np.log(np.maximum(X, 0) + floor), np.log(np.maximum(unseen, 0) + floor)
     found["lasso"] = target.lasso(*_standardised(X, unseen), train.design, seed)
-    if omics and (tables := _annotation_tables(train, held_out, config.cv.group_by)):
+    if omics and (tables := _annotation_tables(train, held_out, [config.cv.group_by, config.cv.study])):
         encoder = Encoder.learn(tables[0], "standard")
         parts = {"annotations": encoder}
         for place, name in enumerate(encoder.features[:_MOST_ALONE]):
@@ -55,28 +55,28 @@ def _standardised(X: Array, unseen: Array) -> tuple[Array, Array]:
     return (X - centre) / spread, (unseen - centre) / spread
 
 
-def _annotation_tables(train: Dataset, held_out: Dataset, group_by: str) -> list[Dataset]:
-    """The sample annotations as predictors. Ids and groups are left out, since no held-out one is ever seen."""
+def _annotation_tables(train: Dataset, held_out: Dataset, units: list[str]) -> list[Dataset]:
+    """The sample annotations as predictors. Ids, groups and studies are left out, since no held-out one is ever seen."""
     titles = list(train.annotations)
     names = [
         title
         for place, (title, cells) in enumerate(train.annotations.items())
-        if title and place != positions([group_by], titles)[0] and not is_subject(title, cells)
+        if title and place not in positions(units, titles) and not is_subject(title, cells)
     ]
-    numeric = {
+    text = [
         name
         for name in names
-        if all(is_missing(cell) or not np.isnan(parse_number(cell, "," in cell)) for cell in train.annotations[name])
-    }
-    names = [name for name in names if name in numeric or len(set(train.annotations[name])) <= len(train) // 2]
+        if not all(is_missing(cell) or looks_numeric(cell) for cell in set(train.annotations[name]))
+    ]
+    names = [name for name in names if name not in text or len(set(train.annotations[name])) <= len(train) // 2]
     tables = []
     for data in (train, held_out) if names else ():
         columns, levels = [], {}
         for name in names:
-            if name in numeric:
-                columns.append(np.array([parse_number(cell, "," in cell) for cell in data.annotations[name]]))
-            else:
+            if name in text:
                 codes, levels[name] = encode_levels(data.annotations[name])
                 columns.append(codes)
+            else:
+                columns.append(np.array([parse_number(cell, "," in cell) for cell in data.annotations[name]]))
         tables.append(Dataset(np.column_stack(columns), names, data.samples, data.target, levels=levels))
     return tables

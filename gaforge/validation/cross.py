@@ -10,12 +10,12 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.io.writing import from_records
 from gaforge.protocol import UNLISTED, Folds
-from gaforge.runs.summary import PermutationTest, Stability, Summary
+from gaforge.runs.summary import Adjusted, PermutationTest, Stability, StudyFacts, Summary
 from gaforge.stats.metrics import METRICS, Intervals, Metrics, leading, mean_metrics
 from gaforge.stats.ranks import midranks
 from gaforge.targets import Prediction
 from gaforge.targets.breakdown import Breakdown
-from gaforge.validation import intervals
+from gaforge.validation import intervals, studies
 from gaforge.validation.folds import ALONE, Fold, Result
 
 _BASELINES = ("lasso", "random_forest", "annotations")
@@ -24,8 +24,8 @@ _BASELINES = ("lasso", "random_forest", "annotations")
 class Validation:
     def __init__(self, data: Dataset, folds: list[Fold], results: list[Result]) -> None:
         self.data, self.all = data, list(zip(folds, results, strict=True))
-        self.folds = [fold for fold in folds if not fold.permutation]
-        self.results = [result for fold, result in self.all if not fold.permutation]
+        self.folds = [fold for fold in folds if fold.estimates]
+        self.results = [result for fold, result in self.all if fold.estimates]
         self.predictions = [result.prediction for result in self.results if result.prediction]
         names = dict.fromkeys(name for result in self.results for name in result.metrics)
         self.measured: dict[str, list[Metrics]] = {name: [result.of(name) for result in self.results] for name in names}
@@ -72,12 +72,37 @@ class Validation:
         summary.cv_repeats = self.folds[-1].repeat + 1
         summary.cv_forward = self.data.design.times is not None
         summary.baselines |= {name: self.mean(name) for name in _BASELINES if name in self.measured}
-        rivals = [name for name in self.measured if name not in ("best", "jury") and not name.startswith(UNLISTED)]
+        rivals = [
+            name
+            for name in self.measured
+            if name not in ("best", "jury", "covariates", "combined") and not name.startswith(UNLISTED)
+        ]
         summary.baseline_intervals = {name: self.intervals(name) for name in rivals}
         summary.annotation_columns = self._carrying_annotations(metric)
         summary.permutation = self._permutation_test(summary)
         summary.stability = self._stability()
         summary.breakdown = self._breakdown()
+        if self.data.covariates is not None:
+            gain = intervals.gain_of_folds(_gains(self.results, metric), self.n_folds)
+            covariates, combined = (
+                mean_metrics([result.of(name) for result in self.results]) for name in ("covariates", "combined")
+            )
+            summary.adjusted = Adjusted(
+                self.data.covariates.features, "out-of-fold", covariates, combined, metric, gain
+            )
+        self._fill_in_studies(summary)
+
+    def _fill_in_studies(self, summary: Summary) -> None:
+        for fold, result, prediction in zip(self.folds, self.results, self.predictions, strict=True):
+            if fold.study:
+                target = self.data.target.take(fold.held_out)
+                metrics = summary.by_study[fold.study] = result.metrics["best"]
+                design = self.data.design.take(fold.held_out)
+                found = intervals.of_test_set(target, prediction, metrics, np.random.default_rng(0), design)
+                summary.studies[fold.study] = StudyFacts(len(target), target.sizes(), found)
+        summary.study_matrix = {
+            fold.source: studies.transfers(self.data, fold, result) for fold, result in self.all if fold.source
+        }
 
     def _breakdown(self) -> Breakdown | None:
         """Of the first repeat, which has each sample once."""
@@ -96,6 +121,7 @@ class Validation:
         order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]
         folds = from_records(
             {"repeat": fold.repeat + 1, "fold": fold.number + 1, "model": model, "n_samples": len(fold.held_out)}
+            | ({"study": fold.study} if fold.study else {})
             | {"k": len(result.features) if model == "best" else None}
             | metrics
             for fold, result in zip(self.folds, self.results, strict=True)
@@ -103,7 +129,15 @@ class Validation:
             if not model.startswith(UNLISTED)
         )
         stability = {"feature": [self.data.features[place] for place in order], "share_of_folds": shares[order]}
-        return {"folds.csv": folds, "stability.csv": stability}
+        matrix = [
+            {"trained_on": fold.source, "tested_on": name} | metrics
+            for fold, result in self.all
+            if fold.source
+            for name, metrics in studies.transfers(self.data, fold, result).items()
+        ]
+        return {"folds.csv": folds, "stability.csv": stability} | (
+            {"study_matrix.csv": from_records(matrix)} if matrix else {}
+        )
 
     def out_of_fold(self) -> tuple[Dataset, Prediction]:
         """Each sample's prediction by the model that did not see it, repeat by repeat."""
@@ -115,26 +149,37 @@ class Validation:
         order = np.lexsort((self.data.rows[rows], repeat))
         prediction = Prediction.join(self.predictions).take(order)
         prediction.extra = {"repeat": repeat[order], "fold": number[order]}
+        if self.folds[0].study:
+            prediction.extra["study"] = np.array([fold.study for fold in self.folds], dtype=object)[number[order] - 1]
         # Without the features, which repeats would copy many times over.
         samples = replace(self.data, X=self.data.X[:, :0]).take(rows[order])
         return samples, prediction
 
     def _permutation_test(self, summary: Summary) -> PermutationTest | None:
         """A shuffle gets one cross-validation, so it is compared with the first repeat, not with the mean of all."""
-        runs: dict[int, list[Metrics]] = {}
+        runs: dict[int, list[Result]] = {}
         for fold, result in self.all:
-            if not fold.repeat:
-                runs.setdefault(fold.permutation, []).append(result.metrics["best"])
-        observed, *by_chance = (mean_metrics(measured) for measured in runs.values())
-        if not by_chance:
+            if not (fold.repeat or fold.source):
+                runs.setdefault(fold.permutation, []).append(result)
+        if len(runs) < 2:
             return None
-        name = summary.leading(observed)
+        name = summary.leading(mean_metrics([result.of("best") for result in runs[0]]))
+        of_gain = self.data.covariates is not None
+
+        def figure(results: list[Result]) -> float | None:
+            if of_gain:
+                return float(np.mean(gains)) if (gains := _gains(results, name)) else None
+            return mean_metrics([result.of("best") for result in results]).get(name)
+
+        observed, *null = map(figure, runs.values())
+        if observed is None:
+            return None
         metric = METRICS[name]
-        null = [run.get(name) for run in by_chance]
-        beaten = sum(value is not None and metric.beats(observed[name], value) for value in null)
-        if not (metric.ranks_failures or metric.beats(observed[name], summary.chance[name])):
+        beaten = sum(value is not None and metric.beats(observed, value) for value in null)
+        # A loss is no gain, however much more the shuffles lose.
+        if (of_gain or not metric.ranks_failures) and not metric.beats(observed, 0.0):
             beaten = 0
-        return PermutationTest(name, observed[name], (1 + len(null) - beaten) / (1 + len(null)), null)
+        return PermutationTest(name, observed, (1 + len(null) - beaten) / (1 + len(null)), null, of_gain)
 
     def _chosen(self) -> Array:
         """Folds x features."""
@@ -149,3 +194,9 @@ class Validation:
         by_chance = chosen.mean() * (1 - chosen.mean())
         index = 1 - chosen.var(axis=0, ddof=1).mean() / by_chance if by_chance else None
         return Stability(index, chosen.sum(axis=1).mean(), int(chosen.all(axis=0).sum()))
+
+
+def _gains(results: list[Result], metric: str) -> list[float]:
+    """Of each fold that defines the metric."""
+    pairs = [(result.of("covariates"), result.of("combined")) for result in results]
+    return [combined[metric] - alone[metric] for alone, combined in pairs if metric in alone and metric in combined]

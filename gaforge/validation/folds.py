@@ -31,10 +31,18 @@ class Fold:
     """Which shuffle of the labels; 0 is the real ones."""
     training: Array | None = None
     """Positions of the samples to learn from, if those are not all the others."""
+    study: str = ""
+    """The study or group that is held out, if it is one."""
+    source: str = ""
+    """For the matrix of studies: the one that alone is learned from. Such a fold is no part of the estimate."""
+
+    @property
+    def estimates(self) -> bool:
+        return not (self.permutation or self.source)
 
     @property
     def name(self) -> str:
-        return f"fold {self.permutation} {self.repeat} {self.number}"
+        return f"fold {self.permutation} {self.repeat} {self.number}" + " alone" * bool(self.source)
 
     def split(self, data: Dataset) -> tuple[Dataset, Dataset]:
         training = np.setdiff1d(np.arange(len(data)), self.held_out) if self.training is None else self.training
@@ -49,11 +57,12 @@ class Result:
     prediction: Prediction | None = None
     """The best model's. A shuffle keeps none."""
     share: dict[str, Any] = field(default_factory=dict)
+    guessed: bool = False
     warnings: list[str] = field(default_factory=list)
 
     def of(self, model: str) -> Metrics:
         """A fold without any model counts as guessing for each."""
-        return self.metrics.get(model, {} if self.features else self.metrics["best"])
+        return self.metrics.get(model, self.metrics["best"] if self.guessed else {})
 
     def plain(self) -> dict[str, Any]:
         return asdict(self)
@@ -69,7 +78,7 @@ class Result:
 
 def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Result:
     train, held_out = fold.split(data)
-    context = context.child("fold", fold.permutation, fold.repeat, fold.number)
+    context = context.child("fold", fold.permutation, fold.repeat, fold.number, *["alone"] * bool(fold.source))
     result = Result()
     try:
         if not train.target.varies:
@@ -77,16 +86,20 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
         fitted = task_named(config.general.task).fit(train, config, context)
     except NoModel as reason:
         # Leaving the fold out would flatter the procedure.
-        if not fold.permutation:
+        if fold.source:
+            return result
+        if fold.estimates:
             log.warning(f"A fold found no model and counts as guessing. {reason}")
+        result.guessed = True
         predictions = {"best": train.target.guess(len(held_out))}
     else:
-        models = {"best": fitted.models["best"]} if fold.permutation else fitted.models | fitted.rivals()
+        models = {name: model for name, model in fitted.models.items() if fold.estimates or name != "jury"}
+        models |= fitted.rivals() if fold.estimates else {}
         predictions = {name: model.predict(held_out) for name, model in models.items()}
-        if not fold.permutation:
+        if fold.estimates:
             result.features = models["best"].used_features()
             result.share = {} if fold.repeat else fitted.fold_share(held_out)
-    if config.cv.baselines and not fold.permutation and train.target.varies:
+    if config.cv.baselines and fold.estimates and train.target.varies:
         from gaforge.validation.baselines import baseline_predictions
 
         predictions |= baseline_predictions(train, held_out, config, int(context.rng("baselines").integers(2**31)))

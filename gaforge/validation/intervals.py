@@ -13,7 +13,7 @@ from gaforge.stats.design import Design
 from gaforge.stats.metrics import METRICS, Intervals, Metrics, mean_metrics
 from gaforge.stats.ranks import midranks
 from gaforge.targets import Prediction, Target
-from gaforge.targets.breakdown import Breakdown
+from gaforge.targets.breakdown import Breakdown, Estimate
 
 _RESAMPLES = 400
 _FEWEST_TO_RESAMPLE = 4
@@ -33,7 +33,7 @@ def design_effect(target: Target, score: Array, design: Design) -> float:
         order = np.argsort(design.times, kind="stable")
         shared = math.prod(_autocorrelation(signals[order]) for signals in pair)
         effect = max(effect, (1 + shared) / (1 - shared))  # Bartlett's
-    return min(effect, max(len(target) / 4, 1.0))
+    return min(effect, max(len(target) / 4, 1.0)) * len(target) / target.worth
 
 
 def _autocorrelation(signals: Array) -> float:
@@ -90,8 +90,6 @@ def of_folds(target: Target, measured: list[Metrics], n_folds: int, sizes: Array
     Folds can agree by luck, or all be perfect. So no interval is narrower than one test set of all samples would give.
     `sizes` is how many independent samples each stratum is worth.
     """
-    from scipy.special import stdtrit
-
     means = mean_metrics(measured)
     found = target.formula_intervals(means, sizes)
     if "auc" in found:
@@ -103,10 +101,43 @@ def of_folds(target: Target, measured: list[Metrics], n_folds: int, sizes: Array
         if name == "balanced_accuracy" and 2 * len(values) < len(measured):
             continue  # it came from the two rates
         if len(values) > 1:
-            error = math.sqrt(np.var(values, ddof=1) * (1 / len(values) + 1 / (n_folds - 1)))
-            margin = stdtrit(len(values) - 1, 0.975) * error
+            margin = _fold_margin(values, n_folds)
             found[name] = _covering(name, found.get(name, (mean, mean)), mean - margin, mean + margin)
     return found
+
+
+def _fold_margin(values: list[float], n_folds: int) -> float:
+    from scipy.special import stdtrit
+
+    error = math.sqrt(np.var(values, ddof=1) * (1 / len(values) + 1 / (n_folds - 1)))
+    return float(stdtrit(len(values) - 1, 0.975) * error)
+
+
+def gain_of_folds(gains: list[float], n_folds: int) -> Estimate | None:
+    """Paired: from each fold's own difference between two models."""
+    if len(gains) < 2:
+        return None
+    mean = float(np.mean(gains))
+    margin = _fold_margin(gains, n_folds)
+    return Estimate(mean, mean - margin, mean + margin)
+
+
+def gain_of_test_set(
+    data: Dataset, before: Prediction, after: Prediction, metric: str, rng: Generator
+) -> Estimate | None:
+    """Paired: both models are measured on the same resamples."""
+
+    def gain(rows: Array) -> float:
+        target = data.target.take(rows)
+        return target.measure(after.take(rows)).get(metric, math.nan) - target.measure(before.take(rows)).get(
+            metric, math.nan
+        )
+
+    known = data.target.known
+    gains = np.array([gain(known[rows]) for rows in _resamples(len(known), data.design.take(known).groups, rng)])
+    if np.isnan(gains).mean() > 0.5:
+        return None
+    return Estimate(gain(known), *np.nanpercentile(gains, [2.5, 97.5]).tolist())
 
 
 def breakdown(split: str, data: Dataset, prediction: Prediction) -> Breakdown | None:

@@ -14,6 +14,7 @@ from gaforge.evolution.context import Context
 from gaforge.io.grouping import cell_codes, named_column
 from gaforge.stats.design import Folding, Split
 from gaforge.stats.splits import grouped_parts, make_folds, stratified_share
+from gaforge.validation import studies
 from gaforge.validation.folds import Fold
 
 log = logging.getLogger(__name__)
@@ -56,11 +57,25 @@ def plan_folds(data: Dataset, config: Config, context: Context) -> list[Fold]:
     """Those of every repeat, then those of every shuffle of the labels."""
     settings, is_forward = config.cv, data.design.times is not None
     count = _fold_count(data, config)
+    if data.design.studies is not None:
+        return studies.plan_folds(data, settings)
+
+    def name_of(rows: Array) -> str:
+        if not settings.leave_one_group_out:
+            return ""
+        return named_column(settings.group_by, data.annotations, "--group-by", data.samples)[1][rows[0]]
 
     def folds_of(samples: Dataset, repeat: int, permutation: int) -> list[Fold]:
         splits = _splits(samples, count, config, context.rng("folds", permutation, repeat))
         return [
-            Fold(repeat, number, split.held_out, permutation, split.training if is_forward else None)
+            Fold(
+                repeat,
+                number,
+                split.held_out,
+                permutation,
+                split.training if is_forward else None,
+                name_of(split.held_out),
+            )
             for number, split in enumerate(splits)
         ]
 
@@ -103,6 +118,8 @@ def _fold_count(data: Dataset, config: Config) -> int:
         raise InputError(
             f"That is past the limit of {MAX_HELD_OUT:,} predictions. Lower cv.repeats or cv.permutations."
         )
+    if data.design.studies is not None:
+        return len(np.unique(data.design.studies))
     n_groups = len(data) if data.design.groups is None else len(np.unique(data.design.groups))
     if n_groups < 2:
         raise InputError("All samples are in one group, so none can be held out. Check --group-by.")
@@ -115,4 +132,7 @@ def _fold_count(data: Dataset, config: Config) -> int:
 
 
 def shuffled(data: Dataset, rng: Generator) -> Dataset:
-    return replace(data, target=data.target.shuffled(data.design, rng))
+    """Covariates stay with their outcomes, so that a shuffle tests only what the features add."""
+    shuffle = data.design.shuffle(data.target.numbers, rng)
+    covariates = None if data.covariates is None else data.covariates.take(shuffle.rows)
+    return replace(data, target=data.target.shuffled(shuffle), covariates=covariates)

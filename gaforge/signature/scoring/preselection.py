@@ -10,6 +10,7 @@ from gaforge.config.common import Data
 from gaforge.errors import NoModel
 from gaforge.matrices import Matrix, dense_columns, is_sparse
 from gaforge.parallel import map_slices
+from gaforge.signature.scoring.known import Known
 from gaforge.targets import Target
 
 log = logging.getLogger(__name__)
@@ -31,7 +32,13 @@ class Preselection:
 
 
 def preselect(
-    X: Matrix, target: Target, names: list[str], settings: Data, threads: int = 1, most: int | None = None
+    X: Matrix,
+    target: Target,
+    names: list[str],
+    settings: Data,
+    threads: int = 1,
+    most: int | None = None,
+    known: Known | None = None,
 ) -> Preselection:
     order = np.argsort(target.y, kind="stable")
     ordered = target.take(order)
@@ -41,7 +48,7 @@ def preselect(
     def examine(part: slice) -> Array:
         block = dense_columns(X, candidates[part]) if is_sparse(X) else X[:, part]
         cells = np.ascontiguousarray(block.T[:, order])
-        found = _examine(cells, ordered, settings)
+        found = _examine(cells, ordered, settings, known)
         # Which samples stand above the first: it orders equally strong features, in any units.
         return np.vstack([found, np.einsum("ij,j", cells > cells[:, :1], marks)])
 
@@ -86,7 +93,7 @@ def _prevalent(X: Matrix, target: Target, settings: Data) -> Array:
     return np.flatnonzero(100 * np.diff(X.indptr) >= settings.feature_minimal_prevalence_pct * sizes[sizes > 0].min())
 
 
-def _examine(cells: Array, target: Target, settings: Data) -> Array:
+def _examine(cells: Array, target: Target, settings: Data, known: Known | None) -> Array:
     """For features x samples: whether each passes the filters in some stratum, its direction and its significance."""
     by_presence = settings.feature_selection_method == "bayesian_fisher"
     strata = [part for part in np.hsplit(cells, target.stratum_sizes.cumsum()[:-1]) if part.shape[1]]
@@ -101,7 +108,11 @@ def _examine(cells: Array, target: Target, settings: Data) -> Array:
         passed &= np.max(means, axis=0) >= settings.feature_minimal_feature_value
     found = np.zeros((3, len(cells)))
     if passed.any():
-        lean, significance = target.association(cells[passed], settings.feature_selection_method)
+        test = settings.feature_selection_method
+        if known is None or by_presence:
+            lean, significance = target.association(cells[passed], test)
+        else:
+            lean, significance = known.association(cells[passed], target, test == "wilcoxon")
         found[:, passed] = np.ones(len(lean)), np.where(lean < 0, -1, 1), significance
     return found
 

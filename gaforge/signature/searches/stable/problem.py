@@ -44,8 +44,8 @@ class Problem:
         target = train.target.take(rows)
         design = train.design.take(rows)
         splits = _resamples(target, design, resamples, context)
-        if target.weights is not None:  # Kish's effective size: a large weight is no more evidence
-            target = replace(target, weights=target.weights * target.weights.sum() / (target.weights @ target.weights))
+        if target.weights is not None:
+            target = replace(target, weights=target.weights * target.worth / target.weights.sum())
         target = target.standardised()
         known = Known.of(train, rows, target)
         scale, Z, variation = _standardise(train, rows, pool, known.shares, context.threads)
