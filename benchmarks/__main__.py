@@ -11,6 +11,8 @@ NAMES = [
     "partition",
     "stable",
     "suite",
+    "planted",
+    "confounding",
     "searches",
     "scale",
     "options",

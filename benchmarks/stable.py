@@ -1,57 +1,35 @@
-"""The stable search on unseen patients, beside a forest and a lasso on the same folds."""
+"""How long a score card takes, as a whole command."""
 
 import tempfile
 from pathlib import Path
 
-import numpy as np
-
-from benchmarks.cohorts import COHORTS, files, fixed_folds, fractions
-from benchmarks.harness import header, row, run
-from gaforge.config import make_config
-from gaforge.evolution.context import Context
+from benchmarks.cohorts import files
+from benchmarks.harness import header, real, row, run
 from gaforge.simulate.files import simulated_files
-from gaforge.validation.folds import run_fold
 
-MODELS = ("best", "jury", "random_forest", "lasso")
-TITLES = ("Signature", "Jury", "Forest", "Lasso")
-
-
-def validated(X, y, repeats):
-    summary = run("signature", X, "--labels", y, "--repeats", repeats, "--baselines").summary
-    found = {"best": summary["cv"], "jury": summary["jury"]["cv"]} | summary["baselines"]
-    return [*(found[name]["auc"] for name in MODELS), summary["stability"]["mean_k"]]
+OUTCOMES = {
+    "two classes": ({}, []),
+    "three classes": ({"classes": 3}, []),
+    "six classes": ({"classes": 6}, []),
+    "a number": ({"continuous": True}, []),
+    "survival": ({"survival": True}, ["--target=event", "--time=time"]),
+}
 
 
 def main():
-    X, y = files("qin2014")
-    header("qin2014, whole command", "Seconds", "Peak MB")
-    for title, options in (("One fit", []), ("10 x 5 folds", ["--repeats", 10])):
-        timing = run("signature", X, "--labels", y, *options)
+    header("Whole command", "Seconds", "Peak MB")
+
+    def time(title, *arguments, repeats=3):
+        timing = run("signature", *arguments, repeats=repeats)
         row(title, timing.seconds, timing.megabytes)
 
-    header("AUC, 10 x 5 random folds", *TITLES, "Features")
-    figures = []
-    for name in COHORTS:
-        figures.append(validated(*files(name), 10))
-        row(name, *figures[-1])
-    row("Mean", *np.mean(figures, axis=0))
-
-    header("AUC, fixed folds", *TITLES)
-    config = make_config({"general.task": "signature", "general.algo": "stable", "cv.baselines": True})
-    figures = []
-    for name in COHORTS:
-        data = fractions(name)
-        results = [run_fold(data, config, fold, Context.of(config)).metrics for fold in fixed_folds(data)]
-        figures.append([np.mean([result[model]["auc"] for result in results]) for model in MODELS])
-        row(name, *figures[-1])
-    row("Mean", *np.mean(figures, axis=0))
-
-    header("AUC, 5 folds of 5 simulated cohorts", *TITLES, "Features")
-    for planted, effect in ((8, 0.7), (50, 0.35)):
-        figures = []
-        for seed in range(100, 105):
-            with tempfile.TemporaryDirectory() as folder:
-                for name, text in simulated_files("signature", planted=planted, effect=effect, seed=seed).items():
-                    Path(folder, name).write_text(text)
-                figures.append(validated(Path(folder, "X.tsv"), Path(folder, "y.tsv"), 1))
-        row(f"{planted} planted, effect {effect}", *np.mean(figures, axis=0))
+    X, y = files("qin2014")
+    time("qin2014, one fit", X, "--labels", y)
+    time("qin2014, 10 × 5 folds", X, "--labels", y, "--repeats=10", repeats=1)
+    for title, (options, flags) in OUTCOMES.items():
+        with tempfile.TemporaryDirectory() as folder:
+            for name, text in simulated_files("signature", samples=300, features=2000, **options).items():
+                Path(folder, name).write_text(text)
+            time(f"300 × 2,000, {title}", f"{folder}/X.tsv", "--labels", f"{folder}/y.tsv", *flags)
+    crc = real("suite/crc_studies")
+    time("crc_studies, leaving each of 7 out", crc / "X.tsv.gz", "--labels", crc / "meta.tsv", "--study=study")

@@ -1,20 +1,25 @@
 """Signatures of every outcome on the suite's own folds. SUITE_SEEDS sets the seeds, and SUITE_SET further keys."""
 
+import itertools
 import logging
 import os
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.special import logit
 
 from benchmarks.harness import header, real, row
 from gaforge.config import make_config
 from gaforge.evolution.context import Context
 from gaforge.io.training import load_training
 from gaforge.signature import task
+from gaforge.stats.logistic import logistic_fit
+from gaforge.validation.baselines import lasso_prediction
 
 SEEDS = range(int(os.environ.get("SUITE_SEEDS", 3)))
 KEYS = dict(pair.split("=") for pair in os.environ.get("SUITE_SET", "").split())
+ABUNDANCES = ("colorectal", "crohn_genera", "gevers_ileum", "kostic_tumour", "morgan_cd", "qin2014", "t2d")
 KINDS = {"binary": "Two classes, AUC", "multiclass": "Several classes, AUC", "survival": "Survival, concordance"}
 
 
@@ -57,6 +62,18 @@ def figures(name, **keys):
     return target.kind, np.mean(found, axis=0)
 
 
+def calibration(name):
+    """Slope and Brier score of the pooled out-of-fold probabilities: of the card, the jury and a lasso."""
+    found = []
+    for train, held_out, fitted in itertools.islice(fitted_folds(name), 5):
+        predictions = [fitted.models[model].predict(held_out) for model in ("best", "jury")]
+        predictions.append(lasso_prediction(train, held_out, as_logs=True, seed=0))
+        found.append([held_out.y, *(prediction.probabilities[:, 1] for prediction in predictions)])
+    y, *probabilities = np.hstack(found)
+    logits = (logit(np.clip(own, 1e-6, 1 - 1e-6))[:, None] for own in probabilities)
+    return [logistic_fit(own, y, 1e-6)[0][0] for own in logits], [np.mean((own - y) ** 2) for own in probabilities]
+
+
 def main():
     results = dict(zip(tables(), Parallel(-1)(map(delayed(figures), tables())), strict=True))
     for kind, title in KINDS.items():
@@ -65,3 +82,13 @@ def main():
         for name, found in of_kind.items():
             row(name, *found)
         row("Mean", *np.mean(list(of_kind.values()), axis=0))
+
+    balances = Parallel(-1)(delayed(figures)(name, **{"general.language": "balance"}) for name in ABUNDANCES)
+    header("The abundance tables", "Points", "Balance")
+    row("Mean AUC", np.mean([results[name][1][0] for name in ABUNDANCES]), np.mean([found[0] for _, found in balances]))
+
+    two_classes = [name for name, (kind, _) in results.items() if kind == "binary"]
+    slopes, briers = np.swapaxes(Parallel(-1)(map(delayed(calibration), two_classes)), 0, 1)
+    header("Calibration", "Median slope", "Lowest", "Highest", "Mean Brier score")
+    for title, own, brier in zip(("Signature", "Jury", "Lasso"), slopes.T, briers.T, strict=True):
+        row(title, np.median(own), own.min(), own.max(), brier.mean())

@@ -31,7 +31,16 @@ QUICK = [
 ]
 
 
-@parametrize_with_checks(QUICK)
+def expected_failures(estimator):
+    """test_weights.py shows the equivalence on tables that can be split."""
+    reason = {
+        SignatureClassifier: "the check's weights leave a class of one sample, which is refused",
+        GeneticSelector: "the check shuffles the weighted rows, and the folds follow the rows",
+    }.get(type(estimator))
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse") if reason}
+
+
+@parametrize_with_checks(QUICK, expected_failed_checks=expected_failures)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 

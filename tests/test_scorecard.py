@@ -10,7 +10,7 @@ import pytest
 from tables import QUICK, counts, predicted, save
 
 from gaforge import SignatureClassifier
-from gaforge.signature.searches.stable.distilling import RIDGE, distil
+from gaforge.signature.searches.stable.distilling import distil
 from gaforge.simulate.signature import cohort
 
 NUMBER = r"-?[\d.]+(?:e[-+]\d+)?"
@@ -90,14 +90,15 @@ def test_distilling_equals_greedy_ridge_regression():
     values = rng.normal(size=(12, 50)) + rng.normal(size=50)
     values -= values.mean(axis=1, keepdims=True)
     covariance = rng.normal(size=(2, 12)) @ values @ values.T / 50
+    ridge = rng.uniform(0.5, 1.5, 12)
 
     def solved(features):
-        gram = np.cov(values[features], bias=True) + RIDGE * np.eye(len(features))
+        gram = np.cov(values[features], bias=True) + np.diag(ridge[features])
         weights = np.linalg.solve(gram, covariance[:, features].T).T
         return weights, (weights * covariance[:, features]).sum()
 
     chosen = []
-    for draft in distil(values, np.full(50, 0.02), covariance, np.ones(12), 6):
+    for draft in distil(values, np.full(50, 0.02), covariance, np.ones(12), ridge, 6):
         chosen.append(max(set(range(12)) - set(chosen), key=lambda feature: solved([*chosen, feature])[1]))
         weights = solved(chosen)[0]
         assert draft.features.tolist() == chosen

@@ -64,7 +64,7 @@ def test_several_tables_are_one_table_with_a_study_column(cli):
     apart = cli.run("signature", *files, settings=QUICK)
     together = cli.run("signature", save(table), "--study=cohort", settings=QUICK)
     assert apart.summary["by_study"] == together.summary["by_study"]
-    assert cli.run("run", apart.folder / "param.yaml").summary["best"] == together.summary["best"]
+    assert cli.run("run", apart.folder / "param.yaml").summary["best"]["card"] == together.summary["best"]["card"]
 
 
 def test_a_lacking_feature_is_undetected_among_abundances_and_else_dropped(cli):

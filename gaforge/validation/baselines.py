@@ -28,10 +28,7 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
     X, unseen = encoder.transform(train), encoder.transform(held_out)
     forest = target.forest(X, unseen, seed)
     found = {} if forest is None else {"random_forest": forest}
-    if omics and X.min() >= 0 < X.max():
-        floor = X[X > 0].min()
-        X, unseen = np.log(np.maximum(X, 0) + floor), np.log(np.maximum(unseen, 0) + floor)
-    found["lasso"] = target.lasso(*_standardised(X, unseen), train.design, seed)
+    found["lasso"] = lasso_prediction(train, held_out, omics, seed)
     if omics and (tables := _annotation_tables(train, held_out, [config.cv.group_by, config.cv.study])):
         encoder = Encoder.learn(tables[0], "standard")
         parts = {"annotations": encoder}
@@ -40,6 +37,15 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
         for name, part in parts.items():
             found[name] = target.ridge(*map(part.transform, tables))
     return found
+
+
+def lasso_prediction(train: Dataset, held_out: Dataset, as_logs: bool, seed: int) -> Prediction:
+    encoder = Encoder.learn(train)
+    X, unseen = encoder.transform(train), encoder.transform(held_out)
+    if as_logs and X.min() >= 0 < X.max():
+        floor = X[X > 0].min()
+        X, unseen = np.log(X + floor), np.log(np.maximum(unseen, 0) + floor)
+    return train.target.lasso(*_standardised(X, unseen), train.design, seed)
 
 
 def _commonest_features(train: Dataset, held_out: Dataset) -> list[Dataset]:

@@ -96,19 +96,20 @@ def _views(problem: Problem, threads: int) -> tuple[Array, Array]:
     map_slices(work, len(problem.Z), _CHUNK_CELLS // views.shape[2], threads)
     spreads *= spreads > 1e-4  # what is left of a feature that the known columns explain is rounding
     variation = problem.variation / problem.variation.max()
-    factors = np.vstack([_soft_factors(spreads[0] * variation) * variation, _soft_factors(spreads[1:])])
+    linear = _soft_factors(spreads[0] * variation, problem.doubt) * variation
+    factors = np.vstack([linear, _soft_factors(spreads[1:], problem.doubt)])
     factors *= np.sqrt(problem.pool.prior_weight / problem.pool.prior_weight.max())
     factors = factors.astype(np.float32)
     views *= factors[:, :, None]
     return views.reshape(-1, views.shape[2]), factors
 
 
-def _soft_factors(spreads: Array) -> Array:
+def _soft_factors(spreads: Array, doubt: float) -> Array:
     """They standardise, but leave a row that hardly varies smaller than the rest."""
     varies = spreads > 0
     if not varies.any():
         return np.zeros_like(spreads)
-    factors = varies / (spreads + np.median(spreads[varies]) / 2)
+    factors = varies / (spreads + doubt * np.median(spreads[varies]))
     return factors / np.sqrt(np.mean((factors * spreads)[varies] ** 2))
 
 

@@ -12,23 +12,28 @@ from gaforge.parallel import map_threads
 from gaforge.signature.models.linear_jury import VIEWS
 from gaforge.signature.models.scales import LIMIT, LogContrast, Standard
 from gaforge.signature.models.scorecard import Scorecard, Size
+from gaforge.signature.scoring.known import orthonormal
 from gaforge.signature.scoring.pool import some_cells
 from gaforge.signature.scoring.settings import Scoring
 from gaforge.signature.searches.stable.boosting import Boosted
 from gaforge.signature.searches.stable.confirming import confirm, substitutes
-from gaforge.signature.searches.stable.distilling import RIDGE, Draft, distil
+from gaforge.signature.searches.stable.distilling import Draft, distil
 from gaforge.signature.searches.stable.judging import cautious_fit, out_of_bag_fits
 from gaforge.signature.searches.stable.problem import Problem, floor_of
 from gaforge.stats.rounding import rounded
 from gaforge.targets import Target
 from gaforge.targets.measures.base import Measure
-from gaforge.targets.newton import fit_linear
+from gaforge.targets.newton import fit_linear, per_score
 
+_RIDGE = 0.75
+"""Of each feature's variance. It spreads the points over features that agree, which holds better on new samples."""
 _OWN_WEIGHT = 0.3
 """The ridge pulls a feature's points not to zero, but to this share of its own weight in the jury."""
-_COST_PER_WEIGHT = 2.0
-_MARGIN = 8.0
-"""In loss: by these the confirmed features alone must beat the jury, since their own loss is in-sample."""
+_MOST_OF_THE_JURY = 0.75
+"""A share of the variance of its scores."""
+_ADDS_FROM = 1.64
+"""A z value: one-sided, at the level of 0.05."""
+_SLIGHT_RIDGE = 0.1
 _NEARLY_PERFECT = 0.2
 _LITTLE_TO_GAIN = 0.02
 """Both are shares of the loss without any feature."""
@@ -85,7 +90,7 @@ class CardSearch:
 
     def run(self, settings: Stable, scoring: Scoring, context: Context) -> FoundCard:
         problem = self.problem
-        stands_alone = self._confirmed_stand_alone()
+        stands_alone = self._few_stand_alone()
         drafts, inner = self._drafts(settings.k_max, stands_alone, context.threads)
         # Sizes x resamples x scores x samples. A resample whose path ended early keeps its largest.
         scores = np.array([self._scores(path, len(drafts)) for path in inner]).swapaxes(0, 1)
@@ -127,13 +132,32 @@ class CardSearch:
             out_of_bag=out_of_bag[chosen] / drafts[chosen].unit,
         )
 
-    def _confirmed_stand_alone(self) -> bool:
-        """Whether a few features carry the signal."""
-        problem, confirmed = self.problem, self.confirmed
-        groups = problem.design.groups
-        samples_per_subject = 1.0 if groups is None else len(groups) / len(np.unique(groups))
-        cost = samples_per_subject * (_COST_PER_WEIGHT * len(confirmed.features) * problem.target.n_scores + _MARGIN)
-        return not self.zero_sum and bool(confirmed.features) and confirmed.loss + cost < self.boosted.loss
+    def _few_stand_alone(self) -> bool:
+        """Whether the needed features carry the signal: the jury is mostly they, and its rest predicts nothing."""
+        if self.zero_sum or not self.confirmed.needed:
+            return False
+        if self._is_easy():  # the samples are all but separated, and the test below has no power
+            return False
+        known = self.problem.known
+        columns = np.vstack([known.basis, self.clipped[self.confirmed.needed]])
+        jury = known.remove_from(self.boosted.scores.mean(axis=0, dtype=float))
+        explained = (jury * known.shares) @ orthonormal(columns, known.shares).T
+        is_most = (explained**2).sum() > _MOST_OF_THE_JURY * (jury**2 @ known.shares).sum()
+        return bool(is_most) and not self._jury_adds_to(columns)
+
+    def _is_easy(self) -> bool:
+        return self.boosted.loss <= _NEARLY_PERFECT * self.problem.target.loss(self.problem.known.predictor)
+
+    def _jury_adds_to(self, columns: Array) -> bool:
+        """A Wald test of its out-of-bag scores, in a linear model with those columns."""
+        problem = self.problem
+        left_out = np.zeros((len(problem.resamples), 1, len(problem.rows)))
+        for mask, split in zip(left_out, problem.resamples, strict=True):
+            mask[0, split.held_out] = 1
+        out_of_bag = (self.boosted.scores * left_out).sum(axis=0) / np.maximum(left_out.sum(axis=0), 1)
+        terms = np.concatenate([out_of_bag[None], per_score(columns, problem.target.n_scores)])
+        fit = fit_linear(problem.target, terms, _SLIGHT_RIDGE, problem.known.predictor)
+        return bool(fit.coefficients[0] > _ADDS_FROM * np.sqrt(np.linalg.inv(fit.information)[0, 0]))
 
     def _drafts(self, most: int, stands_alone: bool, threads: int) -> tuple[list[Draft], list[list[Draft]]]:
         """Of each size: on all samples, and on each resample."""
@@ -143,11 +167,13 @@ class CardSearch:
             [np.einsum("fs,fs,s->f", problem.Z.clip(*bounds), self.values, problem.shares) for bounds in VIEWS.values()]
         )
         own = np.einsum("rkvf,vf->rkf", boosted.weights, slopes)
+        ridge = _RIDGE * np.einsum("fs,fs,s->f", self.values, self.values, problem.shares) + problem.doubt
+        pull = _OWN_WEIGHT * (_RIDGE + problem.doubt)
 
         def path(shares: Array, teacher: Array, own: Array, appeal: Array) -> list[Draft]:
             centred = teacher - (teacher @ shares)[:, None]
-            covariance = (centred * shares) @ self.values.T + _OWN_WEIGHT * RIDGE * own
-            return distil(self.values, shares, covariance, appeal, most, self.zero_sum)
+            covariance = (centred * shares) @ self.values.T + pull * own
+            return distil(self.values, shares, covariance, appeal, ridge, most, self.zero_sum)
 
         def of_resample(number: int) -> list[Draft]:
             shares = np.zeros_like(problem.shares)
@@ -157,7 +183,7 @@ class CardSearch:
 
         insisting = appeal.copy()
         if stands_alone:
-            insisting[self.confirmed.features] = _INSISTENT
+            insisting[self.confirmed.needed] = _INSISTENT
         drafts = path(problem.shares, boosted.scores.mean(axis=0), own.mean(axis=0), insisting)
         if not drafts:
             raise NoModel(f"No viable model: fewer than {1 + self.zero_sum} features vary with the target.")
@@ -183,13 +209,13 @@ class CardSearch:
         return np.concatenate(parts, axis=2)
 
     def _natural_size(self, k: Array, stands_alone: bool, out_of_bag: Array) -> int:
-        """Its place among the sizes: the confirmed features, the few that solve an easy problem, or else the most."""
+        """Its place among the sizes: the needed features, the few that solve an easy problem, or else the most."""
         problem = self.problem
         if stands_alone:
-            return int(np.searchsorted(k, len(self.confirmed.features)).clip(max=len(k) - 1))
-        null_loss = problem.target.loss(problem.known.predictor)
-        if self.boosted.loss > _NEARLY_PERFECT * null_loss:
+            return int(np.searchsorted(k, len(self.confirmed.needed)).clip(max=len(k) - 1))
+        if not self._is_easy():
             return len(k) - 1
+        null_loss = problem.target.loss(problem.known.predictor)
         target = problem.target.take(problem.left_out)
         known = problem.known.predictor[:, problem.left_out]
         losses = np.array(

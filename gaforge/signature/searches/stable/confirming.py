@@ -1,10 +1,12 @@
 """Confirmed features: forward selection by score tests, the k-th at a level of FDR x k / tests.
 
 That is Benjamini and Gavrilov's use of the false discovery rate in forward selection. Each test is conditional on the
-features before it, so one that only follows a true marker is not confirmed beside it.
+features before it, so one that only follows a true marker is not confirmed beside it. Nor is one that may
+be standing in for a marker: given the rest, it must be likelier than chance and all its rivals together.
 """
 
 import math
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -17,73 +19,110 @@ FDR = 0.1
 _MOST_TESTED = 20
 _LEAST_CURVATURE = 0.01
 """It keeps a Newton step short where the samples are all but separated."""
+_NEWTON_STEPS = 3
+_CHANCE_RATE = FDR / 2
+"""Chance is as likely as a feature that just passes at this rate. The other half is for stand-ins."""
+_RIVALS_FROM = 0.3
+_COPIES_FROM = 0.95
+"""Both are correlations. Copies measure one thing, so they count for each other."""
 _SUBSTITUTES_FROM = 0.8
 _MOST_SUBSTITUTES = 3
 
 
 class Confirmed(NamedTuple):
+    needed: list[int]
+    """Each adds to those before it, though a rival might do as well."""
     features: list[int]
-    loss: float
-    """Of their own linear model, on the samples that chose them."""
-
-
-class _Candidate(NamedTuple):
-    z: float
-    feature: int
+    """Those of them that outweigh their rivals."""
 
 
 def confirm(problem: Problem, values: Array) -> Confirmed:
-    """`values` is features x samples, free of what is known. The search looks one step past a failure."""
-    target = problem.target
+    """`values` is features x samples, free of what is known."""
     squares = values * values
-    tests = max(int(np.count_nonzero(squares.max(axis=1) > 1e-6)), 1) * target.n_scores
+    tests = max(int(np.count_nonzero(squares.max(axis=1) > 1e-6)), 1) * problem.target.n_scores
+    needed = _forward(problem, values, squares, tests)
+    chance = NormalDist().inv_cdf(_CHANCE_RATE * max(len(needed), 1) / tests / 2) ** 2
+    features = [feature for feature in needed if _outweighs_rivals(problem, values, squares, needed, feature, chance)]
+    return Confirmed(needed, features)
+
+
+def _forward(problem: Problem, values: Array, squares: Array, tests: int) -> list[int]:
+    """The search looks one step past a failure."""
     predictor = problem.known.predictor.copy()
     chosen: list[int] = []
-    confirmed = Confirmed([], math.inf)
     passed = 0
-    while len(chosen) <= passed + 1:
-        best = max(
-            _best_addition(problem, values, squares, chosen, predictor, score) for score in range(target.n_scores)
-        )
-        if len(chosen) == passed:
-            confirmed = Confirmed(chosen.copy(), target.loss(predictor))
-        if len(chosen) == min(_MOST_TESTED, len(values)):
-            break
-        chosen.append(best.feature)
-        if math.erfc(best.z / math.sqrt(2)) <= FDR * len(chosen) / tests:
+    while len(chosen) < min(passed + 2, _MOST_TESTED, len(values)):
+        evidence = _evidence(problem, values, squares, chosen, predictor)
+        chosen.append(int(evidence.argmax()))
+        if math.erfc(math.sqrt(max(evidence.max(), 0) / 2)) <= FDR * len(chosen) / tests:
             passed = len(chosen)
-    return confirmed
+    return chosen[:passed]
 
 
-def _best_addition(
-    problem: Problem, values: Array, squares: Array, chosen: list[int], predictor: Array, score: int
-) -> _Candidate:
-    """First takes a Newton step on the chosen features, in place in `predictor`."""
+def _outweighs_rivals(
+    problem: Problem, values: Array, squares: Array, needed: list[int], feature: int, chance: float
+) -> bool:
+    """Each could take its place beside the others, with a likelihood of exp(z² / 2). `chance` is such a z²."""
+    others = [other for other in needed if other != feature]
+    predictor = problem.known.predictor.copy()
+    for _, score in np.ndindex(_NEWTON_STEPS - 1, len(predictor)):
+        _newton_step(problem, values[others], predictor, score)
+    evidence = _evidence(problem, values, squares, others, predictor)
+    likeness = _likeness(values, problem.shares, np.array([feature]))[0]
+    copies = likeness >= _COPIES_FROM
+    rivals = (likeness >= _RIVALS_FROM) & ~copies
+    support = np.logaddexp.reduce(evidence[copies] / 2)
+    against = np.logaddexp.reduce(evidence[rivals] / 2, initial=chance / 2)
+    return bool(support > against)
+
+
+def _evidence(problem: Problem, values: Array, squares: Array, chosen: list[int], predictor: Array) -> Array:
+    """Each feature's z² beside the chosen ones, in the score where it is largest. `predictor` takes a Newton step."""
+    by_score = [_score_tests(problem, values, squares, chosen, predictor, score) for score in range(len(predictor))]
+    evidence = np.max(by_score, axis=0)
+    evidence[chosen] = -np.inf
+    return evidence
+
+
+def _newton_step(problem: Problem, rows: Array, predictor: Array, score: int) -> tuple[Array, Array, Array]:
+    """In place in `predictor`. It gives the residuals that are left, the curvature, and a basis of what was fitted."""
     target = problem.target
     residuals = target.counts * target.residuals(predictor)[score]
     curvature = target.counts * np.maximum(target.curvature(predictor)[score], _LEAST_CURVATURE)
-    basis = orthonormal(np.vstack([problem.known.basis, values[chosen]]), curvature)
+    basis = orthonormal(np.vstack([problem.known.basis, rows]), curvature)
     step = basis @ residuals @ basis
     predictor[score] += step
-    residuals = residuals - curvature * step
+    return residuals - curvature * step, curvature, basis
 
+
+def _score_tests(
+    problem: Problem, values: Array, squares: Array, chosen: list[int], predictor: Array, score: int
+) -> Array:
+    """The best feature's z² is robust, and the others' keep their proportion to it."""
+    residuals, curvature, basis = _newton_step(problem, values[chosen], predictor, score)
     overlap = values @ (basis * curvature).T.astype(np.float32)
     variance = np.maximum(squares @ curvature.astype(np.float32) - (overlap**2).sum(axis=1), 1e-4 * curvature.sum())
-    evidence = (values @ residuals.astype(np.float32)) ** 2 / variance
+    evidence = ((values @ residuals.astype(np.float32)) ** 2 / variance).astype(float)
     evidence[chosen] = -1
     feature = int(evidence.argmax())
 
     # The larger of the model's variance and the sandwich's, in which a subject's samples count as one.
     terms = (values[feature] - overlap[feature] @ basis) * residuals
-    by_model = variance[feature] * (residuals**2 / target.counts).sum() / curvature.sum()
+    by_model = variance[feature] * (residuals**2 / problem.target.counts).sum() / curvature.sum()
     units = terms if problem.design.groups is None else np.bincount(problem.design.groups, terms)
-    return _Candidate(abs(terms.sum()) / math.sqrt(max(by_model, units @ units, 1e-12)), feature)
+    robust = terms.sum() ** 2 / max(by_model, units @ units, 1e-12)
+    return evidence * robust / max(evidence[feature], 1e-12)
+
+
+def _likeness(values: Array, shares: Array, features: Array) -> Array:
+    """Those features x all: the size of their correlation."""
+    lengths = np.maximum(np.sqrt(np.einsum("fs,fs,s->f", values, values, shares)), 1e-3)
+    return np.abs((values[features] * shares) @ values.T) / lengths / lengths[features, None]
 
 
 def substitutes(values: Array, shares: Array, features: Array) -> list[list[int]]:
     """For each of those features, the others that correlate with it most, if strongly."""
-    lengths = np.maximum(np.sqrt(np.einsum("fs,fs,s->f", values, values, shares)), 1e-3)
-    likeness = np.abs((values[features] * shares) @ values.T) / lengths / lengths[features, None]
+    likeness = _likeness(values, shares, features)
     likeness[np.arange(len(features)), features] = 0
     nearest = np.argsort(-likeness, axis=1, kind="stable")[:, :_MOST_SUBSTITUTES]
     return [others[row[others] >= _SUBSTITUTES_FROM].tolist() for row, others in zip(likeness, nearest, strict=True)]

@@ -7,8 +7,6 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.signature.models.scorecard import MOST_POINTS
 
-RIDGE = 1.0
-"""On values of variance 1. It spreads the points over features that agree, which holds better on new samples."""
 _SAMPLE_FACTOR = 100.0
 """For a balance: the variance of an imagined factor on each whole sample, which only weights of sum zero escape."""
 
@@ -24,12 +22,15 @@ class Draft:
 
 
 def distil(
-    values: Array, shares: Array, covariance: Array, appeal: Array, most: int, zero_sum: bool = False
+    values: Array, shares: Array, covariance: Array, appeal: Array, ridge: Array, most: int, zero_sum: bool = False
 ) -> list[Draft]:
-    """`covariance` is scores x features: of the jury's scores with the values. `appeal` multiplies a feature's gain."""
+    """`covariance` is scores x features: of the jury's scores with the values.
+
+    `appeal` multiplies a feature's gain, and `ridge` is added to its variance.
+    """
     means = values @ shares
     common = _SAMPLE_FACTOR * zero_sum
-    unexplained = np.einsum("fs,fs,s->f", values, values, shares).astype(float) - means**2 + RIDGE + common
+    unexplained = np.einsum("fs,fs,s->f", values, values, shares).astype(float) - means**2 + ridge + common
     covariance = covariance.astype(float)
     cholesky = np.zeros((most, len(values)))
     projections: list[Array] = []
@@ -41,7 +42,7 @@ def distil(
         if not gains[best] > 0:
             break
         gram = (values @ (values[best] * shares) - means * means[best]).astype(float) + common
-        gram[best] += RIDGE
+        gram[best] += ridge[best]
         length = np.sqrt(unexplained[best])
         cholesky[k] = (gram - cholesky[:k, best] @ cholesky[:k]) / length
         projections.append(covariance[:, best] / length)

@@ -20,6 +20,7 @@ from gaforge.targets import Target
 FOLDS = 5
 _SKEWED = 1.0
 """Above this median skewness, values count by their logarithms."""
+_DOUBT_IN_SUBJECTS = 75.0
 _CHUNK_CELLS = 2**18
 
 
@@ -66,6 +67,18 @@ class Problem:
     def passes(self) -> float:
         """How many times `left_out` covers the samples."""
         return len(self.left_out) / len(self.rows)
+
+    @property
+    def n_subjects(self) -> float:
+        """How many independent samples they are worth."""
+        groups = self.design.groups
+        independent = 1.0 if groups is None else len(np.unique(groups)) / len(groups)
+        return float(self.target.counts.sum()) * independent
+
+    @property
+    def doubt(self) -> float:
+        """How far a feature that hardly varies is held back. Among many subjects, a rare taxon can prove itself."""
+        return _DOUBT_IN_SUBJECTS / self.n_subjects
 
     def cells(self, features: Array | slice) -> Array:
         return _cells(self.train, self.rows, self.pool.chosen.columns[features])
