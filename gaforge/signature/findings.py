@@ -240,7 +240,7 @@ def _card_notes(card: Card, confirmed: list[str]) -> list[str]:
     lines = ["No feature is confirmed at a false discovery rate of 0.1: those on the card only help the prediction."]
     if confirmed:
         lines = [
-            "Confirmed: it, or a close substitute, passes a false discovery rate of 0.1. Any others only help the prediction."
+            "Confirmed: it passes a false discovery rate of 0.1, and no correlated feature explains it. Any others only help the prediction."
         ]
     if elsewhere := [name for name in confirmed if name not in {row.feature for row in card.rows}]:
         lines.append(f"Confirmed, but not on the card: {listing(map(shown, elsewhere))}.")

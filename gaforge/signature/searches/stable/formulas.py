@@ -31,6 +31,15 @@ def usable_niches(scorer: Scorer, languages: list[int]) -> list[Niche]:
     return niches
 
 
+def _votes(weights: Array, Z: Array) -> Array:
+    """Each feature's say in the jury. A formula has no scales, so a feature must also follow the jury's score alone."""
+    slopes = weights[0] + weights[1:].mean(axis=0)
+    score = jury_scores(weights[None], Z)[0]
+    covariances = Z @ (score - score.mean())
+    votes: Array = np.sign(slopes) * np.sqrt(np.maximum(slopes * covariances, 0))
+    return votes
+
+
 def formulas_of(
     weights: Array, Z: Array, scorer: Scorer, niches: list[Niche], most: int, samples: Array, rng: Generator
 ) -> Models:
@@ -40,7 +49,7 @@ def formulas_of(
     samples from being fitted by chance.
     """
     pool = scorer.pool
-    all_votes = weights[0] + weights[1:].mean(axis=0)
+    all_votes = _votes(weights, Z[:, samples])
     used = np.argsort(-np.abs(all_votes), kind="stable")[:_TEACHING_FEATURES]
     votes = all_votes[used] if all_votes.any() else pool.chosen.direction[used].astype(float)
     first, second = rng.choice(samples, (2, _BLENDS))
@@ -52,7 +61,7 @@ def formulas_of(
     paths = []
     for language, data_type in niches:
         support = np.maximum(votes, 0) if language == BIN else np.abs(votes)
-        offered = np.argsort(-support, kind="stable")[: min(2 * most + 10, np.count_nonzero(support))]
+        offered = np.argsort(-support, kind="stable")[: min(most + 10, np.count_nonzero(support))]
         options = np.sign(votes[offered]).astype(np.int64)[:, None] * ((4, 2, 1) if language == POW2 else (1,))
         # About the least value that a present feature has.
         offset = (3 * pool.epsilon if pool.data_types[data_type] == "raw" else 1.0) * (language == RATIO)
