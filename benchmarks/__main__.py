@@ -6,6 +6,7 @@ NAMES = [
     "ga",
     "workflow",
     "select",
+    "likelihood",
     "resc",
     "resc_classifier",
     "partition",

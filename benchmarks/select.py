@@ -67,7 +67,8 @@ def contest(name, path, target, X, y):
     scorer = LinearScorer(X, y, consecutive_folds(len(y), 10), 0.0, 1)
 
     def report(tool, mask, seconds):
-        criteria = (f"{scorer.criterion(mask[None], criterion)[0]:.2f}" for criterion in ("aic", "bic"))
+        deviance = scorer.deviance(mask[None])[0]
+        criteria = (f"{deviance + (mask.sum() + 1) * charge:.2f}" for charge in (2, np.log(len(y))))
         row(name, tool, mask.sum(), f"{scorer.cv_score(mask[None])[0]:.4f}", *criteria, seconds)
 
     names = pd.read_csv(path, sep=r"[\s,]+", nrows=1, engine="python").columns.drop(target)

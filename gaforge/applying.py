@@ -5,6 +5,7 @@ import os.path
 
 from pydantic import ValidationError
 
+from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError, listing
@@ -57,9 +58,12 @@ def read_for_model(
     """
     model, reading = open_model(run, name or "best", size)
     samples = LaterTable(path, labels, reading, config.data).dataset(group_by=config.cv.group_by)
-    if name or size or not reading.covariates:
+    if name or not reading.covariates:
         return model, samples
     covariates = listing(reading.covariates)
+    if size:
+        log.warning(f"--size serves the card by itself, so these scores are without {covariates}.")
+        return model, samples
     if samples.covariates is None:
         log.warning(
             f"Without {covariates}, these are the signature's own scores. Give them in the table or with --annotations."
@@ -67,3 +71,26 @@ def read_for_model(
         return model, samples
     log.info(f"The signature is combined with {covariates}; --model best leaves them out.")
     return open_model(run, "combined")[0], samples
+
+
+def reduced_table(run: str, path: str, labels: str, config: Config) -> Columns:
+    """The ids, the best model's features, and what a further run needs of the outcome and the design."""
+    model, reading = open_model(run)
+    allowing = {"unknown_categories": "allow", "empty_columns": "impute"}  # their cells are only passed on
+    table = LaterTable(path, labels, reading, config.data.model_copy(update=allowing))
+    samples = table.dataset(group_by="none")
+    columns: Columns = {reading.id or "sample": samples.samples}
+    columns |= samples.columns(model.used_features())
+    design = [
+        *reading.group_columns,
+        reading.order_by,
+        reading.study,
+        reading.weight,
+        *reading.covariates,
+        reading.time,
+    ]
+    for title, cells in table.text_columns([name for name in design if name]).items():
+        columns.setdefault(title, cells)
+    if table.labels is not None:
+        columns[reading.target or "target"] = table.labels.cells if reading.classes or reading.time else table.target.y
+    return columns

@@ -80,3 +80,23 @@ def test_a_clear_error(cli, options, words):
     table = cohort(samples=60)
     save(table.assign(stage=table["class"].map({0: "none", 1: "II"}), code=7 - table["class"]))
     assert words in cli.refusal("signature", "X.csv", *options)
+
+
+def test_later_covariates_are_checked_as_features_are(cli):
+    run = cli.run("signature", save(cohort()), "--adjust=age", "--no-cv")
+    assert "empty for every sample" in cli.refusal(
+        "predict", run.folder, save(cohort().assign(age=np.nan), "later.csv")
+    )
+    assert "50 times off" in cli.refusal("predict", run.folder, save(cohort().eval("age = age * 365"), "later.csv"))
+    gaps = cohort().assign(age=cohort().age.iloc[3:])
+    assert "3 samples have no 'age'" in cli.ok("predict", run.folder, save(gaps, "later.csv")).err
+    assert "without age" in cli.ok("predict", run.folder, "X.csv", "--size=2").err
+
+
+def test_the_combined_model_is_printed_and_explained(cli):
+    run = cli.run("signature", save(cohort()), "--adjust=age", "--no-cv")
+    found = predicted(cli, run, "X.csv", "--explain")
+    formula = run.summary["best"]["combined"][0].removeprefix("score = ").replace("the card's score", "card")
+    score = eval(formula, {"card": found.signature_score.to_numpy(), "age": cohort().age.to_numpy()})
+    assert (found.part_age + found.part_signature).tolist() == pytest.approx(score)
+    assert np.argsort(score).tolist() == np.argsort(found.score).tolist()

@@ -173,3 +173,10 @@ def test_a_balance_needs_only_its_own_columns_in_any_units(cli):
 )
 def test_settings_that_cannot_apply_are_refused(cli, options, words):
     assert words in cli.refusal("signature", "X.csv", *options)
+
+
+def test_a_balance_without_any_of_its_features_scores_zero():
+    from gaforge.signature.models.scales import LogContrast
+
+    scale = LogContrast(features=["a", "b"], fill=[0, 0], typical=[0.1, 0.001], floor=1e-4)
+    assert ([1, -1] @ scale.values(np.array([[0, 0.2], [0, 0.001]]))).tolist() == pytest.approx([0, np.log(2)])

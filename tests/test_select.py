@@ -182,21 +182,21 @@ def test_a_logistic_model_is_saved_and_a_tree_leaves_the_reduced_table(cli, hous
     assert predicted.score.tolist() == pytest.approx(theirs.predict_proba(X).max(axis=1))
     run = cli.run(*quick, "--model=tree_classifier", "--cv")
     assert list(run.table("reduced.csv")) == ["sample", *run.summary["best"]["features"], "town"]
-    assert "reduced.csv" in cli.refusal("predict", run.folder, "houses.csv")
+    assert "gaforge transform" in cli.refusal("predict", run.folder, "houses.csv")
 
 
 @pytest.mark.parametrize(
     ("change", "options", "cause"),
     [
         (lambda frame: frame.assign(price=1), [], "constant"),
-        (lambda frame: frame.assign(price=frame.town), [], "regression needs numbers"),
+        (lambda frame: frame.assign(price=frame.town), ["--model=linear"], "regression needs numbers"),
         (lambda frame: frame[:12], [], "Too few rows"),
         (lambda frame: frame, ["--min-features=9"], "select.min_features"),
         (lambda frame: frame, ["--min-features=3", "--max-features=2"], "select.max_features"),
         (lambda frame: frame, ["--keep=area,age", "--max-features=1"], "select.keep"),
         (lambda frame: frame, ["--keep=aera"], "'area'"),
         (lambda frame: frame, ["--model=os.system"], "select.model"),
-        (lambda frame: frame, ["--model=svr", "--fitness=aic"], "linear and ridge"),
+        (lambda frame: frame, ["--model=svr", "--fitness=aic"], "plain linear, ridge"),
         (lambda frame: frame, ["--model=svr", "--threads=1", "--set=select.model_params={C: -1}"], "'C' parameter"),
         (lambda frame: frame.assign(area=["1.5"] * 149 + ["big"]), [], "line 151, column 'area'"),
     ],

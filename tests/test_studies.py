@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
+from statsmodels.duration.hazard_regression import PHReg
 from tables import QUICK, fractions, inspect, predicted, save
 
 from gaforge.simulate.designs import REAL, batched_studies
@@ -95,3 +96,27 @@ def test_a_table_of_one_class_joins_the_others(cli):
     }
     files = [save(part.drop(columns="cohort"), f"{name}.csv") for name, part in parts.items()]
     assert cli.run("signature", *files, settings=QUICK).summary["cv"]["auc"] > 0.7
+
+
+def test_studies_that_differ_in_survival_give_no_hazard_ratio(cli):
+    rng = np.random.default_rng(0)
+    level = np.arange(600) % 3
+    frame = pd.DataFrame(rng.normal(size=(600, 8)) + 2 * level[:, None]).add_prefix("x")
+    frame = frame.assign(
+        study=np.array(list("abc"))[level], event=rng.binomial(1, 0.8, 600), time=rng.exponential(5.0**-level)
+    )
+    frame.to_csv("X.csv", index=False)
+    run = cli.run("signature", "X.csv", "--target=event", "--time=time", "--study=study", "--report")
+    held = run.table("predictions.csv").query("split == 'out-of-fold'")
+    high = (held.prediction == "high risk").to_numpy(float)[:, None]
+    theirs = PHReg(held.time, high, held.truth, strata=held.study.to_numpy(), ties="efron").fit()
+    ratio = run.summary["breakdown"]["hazard_ratio"]
+    assert ratio["estimate"] == pytest.approx(np.exp(theirs.params[0]))
+    assert ratio["low"] < 1 < ratio["high"]
+    assert "median survival" not in run.err
+
+
+def test_a_class_with_studies_of_its_own_is_refused(cli):
+    frame = studies()
+    frame["class"] = frame["class"].astype(str).where(frame.cohort != frame.cohort.iloc[0], "apart")
+    assert "No study has 'apart' beside" in cli.refusal("signature", save(frame), "--study=cohort")

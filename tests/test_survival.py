@@ -30,7 +30,9 @@ def test_held_out_figures_are_those_of_the_held_out_predictions(cli, table):
     assert 0.5 < low < summary["cv"]["concordance"] == pytest.approx(np.mean(folds))
     assert high > summary["baselines"]["lasso"]["concordance"] > 0.6
     ratio = summary["breakdown"]["hazard_ratio"]
-    cox = PHReg(held.time, (held[["prediction"]] == "high risk") * 1.0, held.truth, ties="efron").fit()
+    cox = PHReg(
+        held.time, (held[["prediction"]] == "high risk") * 1.0, held.truth, strata=held.fold, ties="efron"
+    ).fit()
     assert 1 < ratio["low"] < ratio["estimate"] == pytest.approx(np.exp(np.ravel(cox.params)[0]))
     assert "hazard ratio" in run.out
     assert (run.folder / "figures/kaplan_meier.svg").exists()
@@ -110,3 +112,14 @@ def test_the_estimator_takes_scikit_survivals_outcome(cli, table):
     assert cross_val_score(SignatureSurvival(settings=QUICK, random_state=0), X, y, cv=2).mean() > 0.55
     with pytest.raises(ValueError, match="structured array"):
         model.fit(X, table.time)
+
+
+@pytest.mark.parametrize(("event", "time"), [("e.tdm", "t.tdm"), ("fstat", "lenfol"), ("event", "time")])
+def test_a_forgotten_time_is_asked_about_with_every_candidate(cli, event, time):
+    rng = np.random.default_rng(0)
+    columns = {"x": rng.normal(size=60), "months_ill": rng.random(60), time: rng.random(60), event: np.arange(60) % 2}
+    pd.DataFrame(columns).to_csv("X.csv", index=False)
+    assert f"--time months_ill or --time {time}" in cli.refusal("signature", "X.csv", "--target", event)
+    if time == "time":
+        assert "--target event --time time" in cli.refusal("select", "X.csv", "--target=time")
+        cli.run("select", "X.csv", "--target=time", "--time=none")

@@ -18,13 +18,28 @@ from gaforge.cli.report import report
 from gaforge.cli.run import run
 from gaforge.cli.shortcuts import partition, resc, select, signature
 from gaforge.cli.simulate import simulate
+from gaforge.cli.transform import transform
 from gaforge.errors import InputError
 
 INTERRUPTED = 130
 
 
 @click.group(
-    commands=[inspect, run, signature, select, partition, resc, predict, evaluate, fbm, report, init, simulate],
+    commands=[
+        inspect,
+        run,
+        signature,
+        select,
+        partition,
+        resc,
+        predict,
+        evaluate,
+        transform,
+        fbm,
+        report,
+        init,
+        simulate,
+    ],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="Example: gaforge simulate signature -o demo && gaforge signature demo/X.tsv --labels demo/y.tsv",
 )

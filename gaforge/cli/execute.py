@@ -5,18 +5,19 @@ import io
 import re
 import signal
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from gaforge import workflow
 from gaforge.cli.messages import messages, write_error, write_result
+from gaforge.cli.progress import watching
 from gaforge.config import Config
 from gaforge.config.load import command_line_config
 from gaforge.errors import InputError, printable
 from gaforge.evolution.checkpoints import Checkpoints
-from gaforge.evolution.context import Context, Progress, Stop
+from gaforge.evolution.context import Context, Stop
 from gaforge.runs.folder import OUTPUTS, claim, figure_files
 from gaforge.runs.outcome import Outcome
 from gaforge.runs.ownership import finished_digest
@@ -50,7 +51,7 @@ def execute(
             )
         finished = finished_digest(destination.path) if resume and not force else None
         checkpoints = Checkpoints(destination.workspace, force and not resume, finished)
-        with _progress(not quiet and sys.stderr.isatty(), general.display_colorful) as watch:
+        with watching(quiet, general.display_colorful) as watch:
             context = replace(Context.of(config), stop=stop, checkpoints=checkpoints, watch=watch)
             outcome = workflow.run(config, context)
         files = outcome.files()
@@ -119,30 +120,3 @@ def _stopping_gently(stop: Stop) -> Iterator[None]:
     finally:
         for name, handler in previous.items():
             signal.signal(name, handler)
-
-
-@contextlib.contextmanager
-def _progress(visible: bool, colour: bool) -> Iterator[Callable[[Progress], None] | None]:
-    if not visible:
-        yield None
-        return
-    from rich import progress
-    from rich.console import Console
-
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TextColumn("{task.fields[note]}", markup=False),
-        progress.TimeRemainingColumn(compact=True),
-    )
-    console = Console(stderr=True, no_color=None if colour else True)
-    with progress.Progress(*columns, console=console, transient=True, redirect_stdout=False) as display:
-        bar = display.add_task("Reading", total=None, note="")
-
-        def watch(state: Progress) -> None:
-            if state.stage != display.tasks[0].description:
-                display.reset(bar, description=state.stage, note="")
-            display.update(bar, completed=state.done, total=state.total, note=state.note)
-
-        yield watch

@@ -9,6 +9,12 @@ import click
 from gaforge.cli.messages import write_result
 from gaforge.cli.options import file_options, format_option, group_option, key_option, stack, time_option, weight_option
 
+reading_options = stack(
+    key_option("--absent-features", "data.absent_features", "zero treats a feature that DATA lacks as undetected."),
+    key_option("--unknown-categories", "data.unknown_categories", "allow goes on past a category that is new."),
+    key_option("--empty-columns", "data.empty_columns", "impute goes on past a needed column that is wholly empty."),
+    key_option("--units", "data.units", "fractions, percentages, per_million, counts, or same as in training."),
+)
 model_options = stack(
     click.argument("run"),
     click.argument("data"),
@@ -17,12 +23,9 @@ model_options = stack(
         type=click.Choice(["best", "jury", "combined"]),
         help="Which saved model to use. Default: best, or combined where there are covariates.",
     ),
-    click.option("--size", type=click.IntRange(1), metavar="N", help="Use the run's score card of N features."),
+    click.option("--size", type=click.IntRange(1), metavar="N", help="Use the run's score card of at most N features."),
     file_options,
-    key_option("--absent-features", "data.absent_features", "zero treats a feature that DATA lacks as undetected."),
-    key_option("--unknown-categories", "data.unknown_categories", "allow goes on past a category that is new."),
-    key_option("--empty-columns", "data.empty_columns", "impute goes on past a needed column that is wholly empty."),
-    key_option("--units", "data.units", "fractions, percentages, per_million, counts, or same as in training."),
+    reading_options,
     format_option,
 )
 
@@ -61,7 +64,10 @@ def predict(
     prediction.extra |= {f"survival_{time:.12g}": saved.survival(prediction, time) for time in times}
     if explain:
         prediction.extra |= saved.contributions(samples)
-    columns = prediction_table(samples, prediction)
+    print_rows(prediction_table(samples, prediction), output_format)
+
+
+def print_rows(columns: dict[str, Any], output_format: str) -> None:
     records = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
     _print(columns, list(records) if output_format == "json" else None, output_format)
 

@@ -46,13 +46,16 @@ def signature(**options: Any) -> int:
 
 @click.command(epilog="Example: gaforge select houses.csv --target price --fitness-function bic --cv")
 @table_options
-@key_option("--model", "select.model", "linear, ridge, logistic, random_forest_classifier, ...")
-@key_option("--fitness-function --fitness", "select.fitness_function", "r2, aic or bic.")
+@key_option("--model", "select.model", "linear, logistic, poisson, cox, lasso, random_forest_classifier, ...")
+@key_option("--exposure", "select.exposure", "poisson: column that each count is per.", metavar="COLUMN")
+@key_option("--fitness-function --fitness", "select.fitness_function", "cv (or r2), aic, bic or ebic.")
 @key_option("--scoring", "select.scoring", "A scikit-learn scorer.")
 @key_option("--penalty", "select.penalty", "Score lost by selecting every feature.")
 @key_option("--min-features", "select.min_features", "Fewest features.", metavar="N")
 @key_option("--max-features", "select.max_features", "Most features.", metavar="N")
 @key_option("--keep", "select.keep", "Features that must stay; repeatable.", metavar="NAMES", multiple=True)
+@key_option("--cost", "select.false_negative_cost", "Cost of missing a case, in false alarms.")
+@key_option("--recall", "select.min_recall", "Share of the cases to find.")
 @key_option("--pop-size", "select.pop_size", "Subsets in a generation.", metavar="N")
 @key_option("--generations --n-gen", "select.n_gen", "Most generations.", metavar="N")
 @run_options

@@ -108,7 +108,7 @@ class Data(Section):
     test_sheet: str = key("", "Sheet of Xtest, if that is a workbook.")
     target: str = key("", "Name of the target. Unset: the one named target, class, label or y.")
     time: str = key(
-        "", "Column of follow-up times, which makes the target an event; or none. Only a signature takes one."
+        "", "Column of follow-up times, which makes the target an event; or none. For signature and select."
     )
     adjust: Names = signature_key(
         [], "covariates, such as age and sex. Features are chosen for what they add to these."

@@ -23,8 +23,10 @@ def conflicts(config: Config) -> Iterator[Finding]:
         yield "data.ytest", "there are test labels but no test table. Set data.Xtest too."
     if data.positive_class and str(data.positive_class).casefold() == str(data.negative_class).casefold():
         yield "data.negative_class", "it is the same as data.positive_class. Name two different labels."
-    if general.task != "signature" and data.time.casefold() not in ("", "none"):
-        yield "data.time", f"{general.task} does not serve survival. Use `gaforge signature`."
+    if general.task in ("partition", "resc") and data.time.casefold() not in ("", "none"):
+        yield "data.time", f"{general.task} does not serve survival. Use `gaforge signature` or `gaforge select`."
+    if general.task == "select":
+        yield from _select_conflicts(config)
     if general.task == "resc" and not config.resc.classifier and (general.cv or data.Xtest or data.holdout_ratio):
         yield (
             "resc.classifier",
@@ -49,6 +51,20 @@ def conflicts(config: Config) -> Iterator[Finding]:
         )
     if general.task == "signature":
         yield from _signature_conflicts(config)
+
+
+def _select_conflicts(config: Config) -> Iterator[Finding]:
+    select = config.select
+    has_time = config.data.time.casefold() not in ("", "none")
+    if has_time and select.model not in (None, "cox"):
+        yield "data.time", f"{select.model} does not serve survival. Use --model cox."
+    if select.exposure and (has_time or select.model not in (None, "poisson")):
+        yield "select.exposure", "it is for counts. Use --model poisson, without --time."
+    if (has_time or select.exposure or select.model in ("poisson", "cox")) and (select.scoring or select.model_params):
+        name = "select.scoring" if select.scoring else "select.model_params"
+        yield name, "poisson and cox are fitted and judged by their likelihood. Remove it."
+    if select.min_recall and select.false_negative_cost:
+        yield "select.min_recall", "it and select.false_negative_cost both set the threshold. Keep one."
 
 
 def _study_conflicts(config: Config) -> Iterator[Finding]:

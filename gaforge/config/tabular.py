@@ -10,24 +10,37 @@ Population = Annotated[int, Field(ge=2, le=100_000)]
 EstimatorName = Literal[
     "linear", "ridge", "lasso", "elastic_net", "knn_regressor", "svr", "tree_regressor", "random_forest_regressor",
     "gradient_boosting_regressor", "logistic", "lda", "naive_bayes", "knn_classifier", "svc", "tree_classifier",
-    "random_forest_classifier", "gradient_boosting_classifier",
+    "random_forest_classifier", "gradient_boosting_classifier", "poisson", "cox",
 ]  # fmt: skip
 
 
 class Select(Settings):
-    model: EstimatorName = key("linear", "The estimator whose predictors are chosen.")
-    model_params: dict[str, Any] = key({}, "Its scikit-learn parameters, such as {alpha: 10}.")
-    fitness_function: Literal["r2", "aic", "bic"] = key(
-        "r2", "r2 is the penalised cross-validated score; aic and bic are for linear and ridge."
+    model: EstimatorName | None = key(
+        None, "Whose predictors are chosen. Unset: logistic for text or two values, cox with data.time, else linear."
     )
-    scoring: str = key("", "A scikit-learn scorer for that score. Unset: r2; roc_auc for two classes; else accuracy.")
+    model_params: dict[str, Any] = key({}, "Its scikit-learn parameters, such as {alpha: 10}.")
+    exposure: str = key("", "poisson: column of the time or population that each count comes from.")
+    fitness_function: Literal["r2", "cv", "aic", "bic", "ebic"] | None = key(
+        None,
+        "cv, or r2, is the penalised cross-validated score. Unset: that, or ebic for a likelihood model with more features than rows.",
+    )
+    scoring: str = key(
+        "",
+        "A scikit-learn scorer for that score. Unset: r2, the deviance explained, or a classifier's roc_auc or accuracy.",
+    )
     penalty: Weight = key(0.02, "Score lost by selecting every feature; a subset loses its share of it.")
+    false_negative_cost: Positive | None = key(None, "Two classes: cost of missing a case, in false alarms. Unset: 1.")
+    min_recall: float | None = key(None, "Set the threshold to find this share of the cases instead.", gt=0, le=1)
     folds: Folds = key(10, "Folds behind the score. cv.group_by keeps a group in one of them.")
     shuffle: bool = key(True, "Shuffle the rows before cutting those folds.")
     min_features: Count = key(1, "Fewest features selected.")
-    max_features: Count = key(0, "Most features selected; 0 is all or, for a linear model, up to half the rows.")
+    max_features: Count = key(
+        0, "Most features selected; 0 is all or, for a linear or likelihood model, up to half the rows or events."
+    )
     keep: Names = key([], "Features that are always selected.")
-    pop_size: Population | None = key(None, "Subsets in a generation. Unset: twice the features.")
+    pop_size: Population | None = key(
+        None, "Subsets in a generation. Unset: twice the features; at most 200 for a likelihood model."
+    )
     n_gen: Count = key(100, "Most generations.")
     patience: Count = key(30, "Stop after this many generations without improvement; 0 never stops early.")
     selection_method: Literal["tournament", "proportional", "hybrid"] = key(
@@ -42,7 +55,9 @@ class Select(Settings):
     mutation_rate: Share = key(0.01, "Expected flips, or swaps, per candidate feature.")
     elitism: bool = key(True, "The best subset always survives.")
     generation_gap: float = key(1.0, "Share of the population replaced per generation.", gt=0, le=1)
-    local_search: bool | None = key(None, "Finish with add, drop and swap moves. Unset: for linear and ridge.")
+    local_search: bool | None = key(
+        None, "Finish with add, drop and swap moves. Unset: for linear, ridge and likelihood models."
+    )
     n_workers: int = key(0, "Subsets scored at once; 0 follows general.thread_number.", ge=0, le=1024)
     n_results: int = key(20, "Best distinct subsets listed in results.csv.", ge=1, le=100_000)
 

@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from gaforge.arrays import Array
-from gaforge.matrices import Matrix, blocks_of
+from gaforge.arrays import Array, Columns
+from gaforge.data.names import positions
+from gaforge.matrices import Matrix, blocks_of, dense_columns
 from gaforge.stats.design import Design
 from gaforge.targets import Target
+from gaforge.targets.base import spelled
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,11 @@ class Dataset:
             totals=None if self.totals is None else self.totals[rows],
             blank=None if self.blank is None else self.blank[rows],
         )
+
+    def columns(self, features: list[str]) -> Columns:
+        """Those features as a table, with text as text."""
+        cells = dense_columns(self.X, positions(features, self.features))
+        return {name: spelled(column, self.levels.get(name)) for name, column in zip(features, cells.T, strict=True)}
 
     def in_id_order(self) -> "Dataset":
         """So that the order of a file's samples decides nothing. Shorter ids come first, as smaller numbers do."""

@@ -10,10 +10,12 @@ from gaforge.errors import InputError, listing
 
 _ENDPOINT = r"os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|surv|survival"
 _EVENT = re.compile(
-    r"\b(events?|deaths?|dead|died|deceased|relapsed?|recur(rence)?|progression|cens(or(ed|ing)?)?|fustat)\b"
+    r"\b(events?|deaths?|dead|died|deceased|relapsed?|recur(rence)?|progression|cens(or(ed|ing)?)?|fu?stat)\b|^e \w+$"
     rf"|^(e |overall )?(({_ENDPOINT}|vital) ?)?(status)?$"
 )
-_TIME = re.compile(rf"time\b|\b(times|days|weeks|months|years|duration|follow ?up|tte)\b|^(t |overall )?({_ENDPOINT})$")
+_TIME = re.compile(
+    rf"time\b|\b(times|days|weeks|months|years|duration|follow ?up|lenfol|tte)\b|^t \w+$|^(t |overall )?({_ENDPOINT})$"
+)
 _CODED_PAIRS = (["0", "1"], ["1", "2"], ["false", "true"])
 
 
@@ -28,6 +30,11 @@ def names_an_event(title: str) -> bool:
 def names_a_follow_up(title: str) -> bool:
     words = _words(title)
     return bool(_TIME.search(words)) and "age" not in words.split()
+
+
+def names_survival(title: str) -> bool:
+    """Unlike a delivery time, such a column is hardly anything but a follow-up."""
+    return bool(re.fullmatch(rf"(fu ?)?time|(overall )?({_ENDPOINT})( \w+)*|follow ?up( \w+)*", _words(title)))
 
 
 def may_be_events(labels: list[str]) -> bool:

@@ -11,11 +11,12 @@ import numpy as np
 from gaforge.config.common import Data
 from gaforge.config.section import as_list
 from gaforge.data.categories import are_genotypes, case_variants, category_key, encode_levels, level_codes
-from gaforge.data.cells import is_missing, looks_numeric, parse_number
+from gaforge.data.cells import is_missing, looks_numeric, parse_number, split_unit
 from gaforge.errors import InputError, listing, suggestion
 
-TargetKind = Literal["rare_class", "classes", "continuous", "any"]
-"""What a task makes of labels. With any, they decide; rare_class is two classes, of which the rarer is the positive."""
+TargetKind = Literal["rare_class", "classes", "continuous", "any", "numbers_if_several"]
+"""What a task makes of labels. rare_class is two classes, of which the rarer is the positive. With the last two the
+labels decide: a few whole numbers are classes under any, and under the other only text or two values are."""
 REST = "rest"
 MAX_CLASSES = 200
 NAME_TWO = "--positive-class compares one with the rest, and --negative-class names the other side."
@@ -43,6 +44,13 @@ def is_measurement(labels: Sequence[str]) -> bool:
         or 2 * len(distinct) > len(labels)
         or any(re.search(r"[.,]\d*[1-9]", label) for label in distinct)
     )
+
+
+def are_several_numbers(labels: Sequence[str]) -> bool:
+    """Whether most of the distinct labels are numbers, and they are no pair."""
+    distinct = {category_key(label) for label in set(labels) if not is_unknown(label)}
+    numbers = sum(looks_numeric(label) or split_unit(label) is not None for label in distinct)
+    return len(distinct) != 2 and 2 * numbers > len(distinct)
 
 
 class LabelSet(NamedTuple):
@@ -164,6 +172,6 @@ def _distance_from_control(key: str, both: list[str]) -> int:
     """0 for the other label's negation, such as nonIBD; then words for controls; then their abbreviations."""
     if any(re.fullmatch(rf"(non|not|no|un|without)[\W_]*{re.escape(other)}", key) for other in both):
         return 0
-    if _CONTROL.match(key.replace("_", " ")) or key.endswith(("-", "-ve")):
+    if _CONTROL.match(key.replace("_", " ")) or key.endswith(("-", "-ve", "control", "controls")):
         return 1
     return 2 + next((place for place, word in enumerate(_ABBREVIATED_CONTROLS) if word.startswith(key)), 9)

@@ -49,5 +49,5 @@ def refuse_weights(target: Target, method: str, reason: str) -> None:
     if target.weights is not None:
         raise InputError(
             f"{method} takes no sample weights: {reason}. Weights are for the score card of a signature, partition, "
-            "and select with a linear or ridge model."
+            "and select with a linear, ridge, logistic, poisson or cox model."
         )

@@ -3,31 +3,24 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import is_classifier
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils.validation import check_is_fitted
+from sklearn.model_selection import check_cv
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from gaforge.arrays import Array
 from gaforge.estimators.base import Wrapper
 from gaforge.targets import Target
 
-_PARAMETERS = (
-    "fitness_function",
-    "scoring",
-    "penalty",
-    "folds",
-    "min_features",
-    "max_features",
-    "keep",
-    "pop_size",
-    "n_gen",
-)
+_PARAMETERS = ("fitness_function", "penalty", "folds", "min_features", "max_features", "keep", "pop_size", "n_gen")
 
 
 class GeneticSelector(SelectorMixin, Wrapper):  # type: ignore[misc]
-    """Chooses the columns that `estimator` predicts best from; a linear regression by default.
+    """Chooses the columns that `estimator` predicts best from.
 
-    Further parameters are keys of the `select` section. After `fit`, `result_` is what `gaforge.select.select` returns.
+    That is a scikit-learn estimator or a name from `select.model`. By default it is a logistic regression for text or
+    two values, a Cox model for scikit-survival's form of `y`, and else a linear regression. `scoring` is a scorer or its
+    name. `cv` is a splitter or a list of splits, and replaces the `folds`. Further parameters are keys of the `select`
+    section. After `fit`, `result_` is what `gaforge.select.select` returns.
     """
 
     _task = "select"
@@ -37,10 +30,11 @@ class GeneticSelector(SelectorMixin, Wrapper):  # type: ignore[misc]
         self,
         estimator: Any = None,
         *,
-        fitness_function: str = "r2",
-        scoring: str | None = None,
+        fitness_function: str | None = None,
+        scoring: Any = None,
         penalty: float = 0.02,
         folds: int = 10,
+        cv: Any = None,
         min_features: int = 1,
         max_features: int | None = None,
         keep: list[str | int] | None = None,
@@ -50,28 +44,62 @@ class GeneticSelector(SelectorMixin, Wrapper):  # type: ignore[misc]
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.estimator, self.fitness_function, self.scoring, self.penalty = (
-            estimator,
-            fitness_function,
-            scoring,
-            penalty,
-        )
-        self.folds, self.min_features, self.max_features, self.keep = folds, min_features, max_features, keep
-        self.pop_size, self.n_gen = pop_size, n_gen
-        self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
+        self.estimator = estimator
+        self.fitness_function = fitness_function
+        self.scoring = scoring
+        self.penalty = penalty
+        self.folds = folds
+        self.cv = cv
+        self.min_features = min_features
+        self.max_features = max_features
+        self.keep = keep
+        self.pop_size = pop_size
+        self.n_gen = n_gen
+        self.settings = settings
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    @property
+    def _own_estimator(self) -> Any:
+        return None if isinstance(self.estimator, str) else self.estimator
+
+    def _named_keys(self) -> dict[str, Any]:
+        named = {"select.model": self.estimator, "select.scoring": self.scoring}
+        return {key: value for key, value in named.items() if isinstance(value, str)}
 
     def _target(self, y: Any) -> Target:
-        classifies = self.estimator is not None and is_classifier(self.estimator)
-        return self._class_target(y) if classifies else super()._target(y)
+        from gaforge.select.api import target_of
+
+        settings = self._config(self._named_keys()).select
+        y = y if np.asarray(y).dtype.names else column_or_1d(y, warn=True)
+        return target_of(y, settings.model, self._own_estimator, bool(settings.exposure))
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        from gaforge.select.api import run_selection
+        from gaforge.select.api import run_selection, splits_among
+        from gaforge.select.fitness import Supplied
 
-        config = self._config()
+        config = self._config(self._named_keys())
         train = self._training_data(X, y, config, groups, sample_weight)
-        self.result_ = run_selection(train, config, self.estimator)
-        self.support_ = np.isin(np.arange(len(train.features)), self.result_.selected)
+        splits = None
+        if self.cv is not None:
+            splitter = check_cv(self.cv, y if train.classes else None, classifier=bool(train.classes))
+            splits = splits_among(train, splitter.split(X, y, groups))
+        scorer = self.scoring if callable(self.scoring) else None
+        self.result_ = run_selection(train, config, Supplied(self._own_estimator, scorer, splits))
+        self.support_ = np.isin(self._names, self.result_.names)
         return self
+
+    def transform(self, X: Any) -> Any:
+        """A data frame that holds more than plain numbers stays a data frame, with its columns' types."""
+        if (
+            not hasattr(X, "iloc")
+            or X.ndim != 2
+            or all(isinstance(kind, np.dtype) and kind.kind in "iuf" for kind in X.dtypes)
+        ):
+            return super().transform(X)
+        support = self.get_support()
+        validate_data(self, X, reset=False, skip_check_array=True)
+        return X.iloc[:, support]
 
     def _get_support_mask(self) -> Array:
         check_is_fitted(self)

@@ -8,6 +8,7 @@ import numpy as np
 from gaforge.data.dataset import Dataset
 from gaforge.errors import listing, printable
 from gaforge.io.reading import Aside, Reading, Topic
+from gaforge.io.roles import HOLDS_TEXT
 
 _FLAGS: dict[Topic, str] = {
     "orientation": "--set data.features_in_rows",
@@ -196,6 +197,7 @@ def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
         if aside.role in ("group", "time", "covariate", "weight", "study"):
             continue
         undo = "; --use makes it a feature" if _flag_for(aside) == "--use" else ""
+        undo = "; --adjust makes it a covariate" if aside.reason == HOLDS_TEXT else undo
         lines.append(f"Set aside: {names} ({aside.reason}{undo}).")
     lines += [f"{found.topic.capitalize()}: {found.value}." for found in _facts(reading, data)]
     if data.design.groups is not None:

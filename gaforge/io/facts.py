@@ -7,6 +7,7 @@ import numpy as np
 
 from gaforge.config import Config
 from gaforge.config.common import Data
+from gaforge.data import units
 from gaforge.data.categories import encode_levels
 from gaforge.data.cells import looks_numeric, split_unit
 from gaforge.data.dataset import Dataset
@@ -55,6 +56,8 @@ def with_facts(data: Dataset, reading: Reading, config: Config) -> Dataset:
             data, {title: data.annotations[title] for title in reading.covariates}, reading, settings
         )
         _refuse_useless(covariates)
+        typical = zip(covariates.features, units.typical_values(covariates.X), strict=True)
+        reading.typical_covariates = {name: value for name, value in typical if name not in covariates.levels}
         data = replace(data, covariates=covariates)
     return data
 
@@ -75,7 +78,29 @@ def with_later_facts(data: Dataset, columns: Annotations, reading: Reading, sett
         log.warning(f"{source} has some of the covariates, but not {listing(lacking)}, so it is scored without any.")
         return data
     given = {name: columns[titles[place]] for name, place in zip(reading.covariates, places, strict=True)}
-    return replace(data, covariates=covariate_table(data, given, reading, settings))
+    covariates = covariate_table(data, given, reading, settings)
+    _check_later_covariates(covariates, reading, settings, source)
+    return replace(data, covariates=covariates)
+
+
+def _check_later_covariates(covariates: Dataset, reading: Reading, settings: Data, source: str) -> None:
+    for name, values in zip(covariates.features, covariates.X.T, strict=True):
+        gaps = np.isnan(values)
+        if gaps.all() and settings.empty_columns == "refuse":
+            raise InputError(
+                f"{source}: the covariate '{name}' is empty for every sample. Fill it in, leave the column out for the "
+                "signature's own score or, to go on with imputed values, pass --empty-columns impute."
+            )
+        if name not in reading.typical_covariates:
+            continue
+        if settings.units != "same" and len(units.far_off_columns(values[:, None], [reading.typical_covariates[name]])):
+            raise InputError(
+                f"{source}: the covariate '{name}' is over 50 times off that of the training table. Convert it or, if "
+                "the units are the same, pass --units same."
+            )
+        if gaps.any():
+            lacking = listing((covariates.samples[row] for row in np.flatnonzero(gaps)), 4)
+            log.warning(f"{gaps.sum():,} samples have no '{name}', and get the training median: {lacking}.")
 
 
 def holds_text(cells: list[str]) -> bool:

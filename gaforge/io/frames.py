@@ -160,6 +160,12 @@ def class_target(y: Any) -> Target:
     return of_classes(codes, [str(label) for label in classes])
 
 
+def holds_classes(y: Any) -> bool:
+    """Whether it is text, or has two values."""
+    values = _complete(y)
+    return len(set(values.tolist())) == 2 or any(isinstance(value, str) for value in values[:1].tolist())
+
+
 def number_target(y: Any) -> Target:
     return Continuous(_numbers(_complete(y), "For a regression, y"))
 

@@ -185,5 +185,7 @@ def _groups(parts: list[Dataset], X: Matrix, finds_groups: bool) -> Array | None
     grouping = Grouping(starts[-1])
     grouping.join(np.concatenate([codes + start for codes, start in zip(own, starts, strict=False)]))
     if finds_groups:
-        grouping.join_duplicates(sketch(X.astype(np.float32).astype(float)), np.concatenate([part.y for part in parts]))
+        grouping.join_duplicates(
+            sketch(X.astype(np.float32).astype(float)), np.concatenate([part.target.identity for part in parts])
+        )
     return grouping.codes

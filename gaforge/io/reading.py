@@ -64,6 +64,8 @@ class Reading(Stored):
     weight: str | None = None
     covariates: list[str] = []
     text_covariates: list[str] = []
+    typical_covariates: dict[str, float] = {}
+    """Of the others, as `typical`."""
 
     columns: list[str] = []
     """Those that are features, before any summing."""

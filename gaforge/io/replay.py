@@ -78,13 +78,16 @@ class LaterTable:
             annotations = self._annotations(group_by)
             design = later_design(reading, annotations, self.samples, self._all_numbers(), group_by)
             data = replace(data, annotations=annotations, design=design)
-        data = facts.with_later_facts(data, self._named_columns() | self.beside, reading, settings, self.sheet.name)
+        named = self.text_columns([*reading.covariates, *filter(None, [settings.weight or reading.weight])])
+        data = facts.with_later_facts(data, named | self.beside, reading, settings, self.sheet.name)
         return without_blank(data, features.blank, self.sheet.name)
 
-    def _named_columns(self) -> dict[str, list[str]]:
-        table, reading = self.sheet.table, self.reading
-        wanted = [*reading.covariates, *filter(None, [self.settings.weight or reading.weight])]
-        return {table.header[column]: table.text(column) for column in positions(wanted, table.header) if column >= 0}
+    def text_columns(self, names: list[str]) -> dict[str, list[str]]:
+        """Those that the table or its other files have."""
+        table = self.sheet.table
+        found = {table.header[column]: table.text(column) for column in positions(names, table.header) if column >= 0}
+        titles = list(self.beside)
+        return found | {titles[place]: self.beside[titles[place]] for place in positions(names, titles) if place >= 0}
 
     def _annotations(self, group_by: str) -> dict[str, list[str]]:
         """The columns that may tell subjects or times."""

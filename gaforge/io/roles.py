@@ -20,6 +20,8 @@ from gaforge.targets import Target
 
 _ANNOTATING_ROLES = ("annotation", "date", "group", "covariate", "weight", "study")
 
+HOLDS_TEXT = "it holds text"
+
 
 @dataclass
 class Roles:
@@ -164,9 +166,11 @@ class Roles:
                 cells = table.text(column)
                 self.levels[title] = encode_levels(cells, columns.case_counts(cells, y, self.settings))[1]
             elif column in self.used - self.categorical:
-                raise InputError(f"--use: '{title}' holds text, and a signature needs numbers.")
+                raise InputError(
+                    f"--use: '{title}' holds text, and a signature needs numbers. Code it as 0 and 1, or name it in --adjust."
+                )
             else:
-                self.set_aside(column, "annotation", "it holds text")
+                self.set_aside(column, "annotation", HOLDS_TEXT)
 
     def find_stand_ins(self, target: Target) -> None:
         table, is_open = self.table, set(self.open)

@@ -6,7 +6,7 @@ from gaforge.arrays import Array
 from gaforge.config import Config
 from gaforge.data import events
 from gaforge.data.cells import is_missing, looks_numeric
-from gaforge.data.labels import TargetKind, find_classes, is_measurement
+from gaforge.data.labels import TargetKind, are_several_numbers, find_classes, is_measurement
 from gaforge.data.names import positions, require
 from gaforge.errors import InputError
 from gaforge.io.outcomes import Labels
@@ -42,7 +42,8 @@ def settle_outcome(reading: Reading, labels: Labels, times: Labels | None, kind:
         reading.reasons["time"] = "--time names it"
         return
     names_classes = bool(settings.positive_class or settings.negative_class)
-    if kind == "continuous" or (kind == "any" and not names_classes and is_measurement(labels.cells)):
+    are_numbers = {"any": is_measurement, "numbers_if_several": are_several_numbers}.get(kind)
+    if kind == "continuous" or (are_numbers and not names_classes and are_numbers(labels.cells)):
         return
     is_resc = config.general.task == "resc"
     sets = find_classes(labels.cells, "rare_class" if is_resc else kind, settings, labels.source)
@@ -82,6 +83,7 @@ def _target(reading: Reading, y: Array) -> Target:
 def set_aside_endpoints(reading: Reading, roles: Roles, annotations: Annotations, config: Config) -> Annotations:
     """Follow-up gives an event away, so no column of it may predict one. Returns the annotations that stay."""
     if not reading.time and not _is_named_like_events(reading):
+        _ask_if_censored(reading, roles, config)
         return annotations
     table = roles.table
     named = [*config.data.adjust, config.data.weight, config.cv.study]
@@ -97,14 +99,28 @@ def set_aside_endpoints(reading: Reading, roles: Roles, annotations: Annotations
     timed |= {title: cells for title, cells in annotations.items() if positions([title], answered)[0] < 0}
     titles = [title for title, cells in timed.items() if events.names_a_follow_up(title) and _are_durations(cells)]
     if titles and not config.data.time:
-        command = "" if config.general.task == "signature" else "use `gaforge signature` and "
+        quoted = " or ".join(f"'{title}'" for title in titles)
+        command = "" if config.general.task in ("signature", "select") else "use `gaforge signature` and "
         raise InputError(
-            f"'{reading.target}' is named like an event, and '{titles[0]}' like its follow-up time. For survival, "
-            f"{command}pass --time {titles[0]}. To compare two classes without that time, pass --time none"
+            f"'{reading.target}' is named like an event, and {quoted} like its follow-up time. For survival, "
+            f"{command}pass --time {' or --time '.join(titles)}. To compare two classes without that time, pass --time none"
             + (f"; if it is known beforehand and may predict, --use {titles[0]}." if titles[0] in table.header else ".")
         )
     roles.set_aside_named(titles, "stand-in", "it is named like the event's time")
     return {title: cells for title, cells in annotations.items() if title not in titles}
+
+
+def _ask_if_censored(reading: Reading, roles: Roles, config: Config) -> None:
+    if reading.classes or config.data.time or not events.names_survival(reading.target):
+        return
+    table = roles.table
+    for column in roles.open:
+        title = table.header[column]
+        if events.names_an_event(title) and column not in roles.used and len(_distinct(table.text(column))) == 2:
+            raise InputError(
+                f"'{reading.target}' is named like a follow-up time, and '{title}' like its event. For survival, pass "
+                f"--target {title} --time {reading.target}. If no time is censored, pass --time none."
+            )
 
 
 def _is_named_like_events(reading: Reading) -> bool:

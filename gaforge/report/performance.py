@@ -1,16 +1,33 @@
 """Figures that compare predictions with the truth."""
 
+from typing import Any
+
 import numpy as np
+from matplotlib.figure import Figure
 
 from gaforge.arrays import Array
-from gaforge.report.drawing import BLUE, GREY, RED, Drawn, canvas, class_labels, colour, legend, name_rows, serves
+from gaforge.report.drawing import (
+    BLUE,
+    GREY,
+    RED,
+    Drawn,
+    canvas,
+    class_labels,
+    colour,
+    label,
+    legend,
+    name_rows,
+    serves,
+)
 from gaforge.report.stored import StoredRun
+from gaforge.report.verdict import pools_studies
 from gaforge.runs.display import metric_name, shown
 from gaforge.stats.risk_sets import RiskSets
 from gaforge.targets.rules import RISK_GROUPS
 
 MOST_POINTS = 1500
 _MOST_CURVES = 12
+_MOST_STUDY_PANELS = 12
 _SPLIT_WORDS = {
     "out-of-fold": "Out-of-fold predictions: each sample by a model that never saw it.",
     "test": "Held-out test samples.",
@@ -84,25 +101,35 @@ def class_roc(run: StoredRun) -> Drawn | None:
 @serves("survival")
 def kaplan_meier(run: StoredRun) -> Drawn:
     part = _each_sample_once(run)
-    figure, axes = canvas()
+    # Pooled over studies, the curves would show how the studies differ.
+    studies = np.unique(part["study"]).tolist()[:_MOST_STUDY_PANELS] if pools_studies(run.summary) else [""]
+    columns = min(len(studies), 3)
+    rows = -(-len(studies) // columns)
+    figure = Figure((5.2, max(3.7, 1.8 * rows)), layout="constrained")
     lines = {}
-    for code, name in enumerate(RISK_GROUPS):
-        members = part["prediction"] == name
-        if members.any():
-            times = part["time"][members].astype(float)
-            events = part["truth"][members].astype(float)
-            curve = RiskSets(times, events, np.ones(len(times))).kaplan_meier()
-            line = axes.step([0, *curve.times], [1, *curve.values], where="post", color=colour(code))[0]
-            censored = np.unique(np.searchsorted(curve.times, times[events == 0]))[:: 1 + len(times) // MOST_POINTS]
-            axes.plot(curve.times[censored], curve.values[censored], "|", color=colour(code), markersize=4)
-            lines[f"{name.capitalize()}: {len(times):,} samples, {events.sum():,.0f} events"] = line
+    for number, study in enumerate(studies, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        for code, name in enumerate(RISK_GROUPS):
+            members = (part["prediction"] == name) & (part["study"] == study if study else True)
+            if members.any():
+                times = part["time"][members].astype(float)
+                events = part["truth"][members].astype(float)
+                sizes = "" if study else f": {len(times):,} samples, {events.sum():,.0f} events"
+                lines[name.capitalize() + sizes] = _survival_curve(axes, times, events, colour(code))
+        axes.set(title=label(study, 18), xlabel=label(run.summary.reading["time"]), xlim=(0, None), ylim=(0, 1.02))
+        axes.set(ylabel="Share without the event" if (number - 1) % columns == 0 else "")
+        axes.grid(axis="y")
     legend(figure, list(lines.values()), list(lines))
-    axes.set(
-        xlabel=shown(run.summary.reading["time"])[:40], ylabel="Share without the event", xlim=(0, None), ylim=(0, 1.02)
-    )
-    axes.grid(axis="y")
     cut = "Groups are cut at the median score of the training samples; ticks mark censoring."
+    cut += f" The first {len(studies)} studies are shown." * (len(run.summary.by_study) > _MOST_STUDY_PANELS)
     return Drawn("Kaplan-Meier curves", f"{_SPLIT_WORDS[run.most_honest_split]} {cut}", figure)
+
+
+def _survival_curve(axes: Any, times: Array, events: Array, shade: Any) -> Any:
+    curve = RiskSets(times, events, np.ones(len(times))).kaplan_meier()
+    censored = np.unique(np.searchsorted(curve.times, times[events == 0]))[:: 1 + len(times) // MOST_POINTS]
+    axes.plot(curve.times[censored], curve.values[censored], "|", color=shade, markersize=4)
+    return axes.step([0, *curve.times], [1, *curve.values], where="post", color=shade)[0]
 
 
 def _each_sample_once(run: StoredRun) -> dict[str, Array]:
@@ -142,7 +169,7 @@ def confusion(run: StoredRun) -> Drawn | None:
             color="white" if shares[row, column] > 0.55 else "black",
         )
     name_rows(axes, class_labels(run))
-    axes.set_xticks(range(len(classes)), class_labels(run), rotation=90 * (len(classes) > 4))
+    axes.set_xticks(range(len(classes)), class_labels(run), rotation=90 * (sum(map(len, class_labels(run))) > 32))
     axes.set(xlabel="Predicted", ylabel="True", aspect="equal", frame_on=False)
     return Drawn(
         "Confusion matrix", f"{_SPLIT_WORDS[run.most_honest_split]} Shading is the share of the true class.", figure

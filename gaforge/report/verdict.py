@@ -31,7 +31,7 @@ def verdict(summary: Summary, findings: Findings, config: Config) -> list[str]:
         interrupted = "The cross-validation was interrupted; --resume finishes it."
         remedy = interrupted if config.general.cv else "Add --cv to get one."
         lines.append(f"No held-out estimate: training figures overstate performance. {remedy}")
-    return lines + hazard_lines(summary.breakdown) + _winning_baselines(summary, findings) + _confounders(summary)
+    return lines + _hazard_lines(summary) + _winning_baselines(summary, findings) + _confounders(summary)
 
 
 def _folds(summary: Summary) -> str:
@@ -97,14 +97,23 @@ def _gain_lines(summary: Summary) -> list[str]:
         if gain.low > 0
         else f"Nothing shows that the signature adds anything to {columns}."
     )
+    if gain.low <= 0 and summary.permutation and summary.permutation.p_value <= 0.05:
+        answer = f"Whether the signature adds to {columns} is open: the interval includes 0, though few shuffles gain as much."
     return [f"{line}: a gain of {with_interval(**vars(gain))}.", answer]
 
 
-def hazard_lines(breakdown: Breakdown | None) -> list[str]:
+def _hazard_lines(summary: Summary) -> list[str]:
+    breakdown = summary.breakdown
     if not breakdown or not breakdown.hazard_ratio or breakdown.split == "train":
         return []
     ratio = with_interval(**vars(breakdown.hazard_ratio))
-    return [f"{breakdown.split.capitalize()} hazard ratio of high to low risk: {ratio}."]
+    basis = ", within studies" * pools_studies(summary)
+    basis += f", not adjusted for {listing(map(shown, summary.adjusted.columns))}" if summary.adjusted else ""
+    return [f"{breakdown.split.capitalize()} hazard ratio of high to low risk{basis}: {ratio}."]
+
+
+def pools_studies(summary: Summary) -> bool:
+    return bool(summary.by_study and summary.breakdown and summary.breakdown.split == "out-of-fold")
 
 
 def _beats_chance(baseline: str, summary: Summary) -> bool:
@@ -155,7 +164,7 @@ def _confounders(summary: Summary) -> list[str]:
 def performance_grids(summary: Summary, findings: Findings, config: Config) -> list[Grid]:
     if not summary.best.train:
         return []
-    by_class = breakdown_grids(summary.breakdown, class_names(summary.classes, config))
+    by_class = breakdown_grids(summary.breakdown, class_names(summary.classes, config), pools_studies(summary))
     return [_metric_grid(summary, findings), *by_class, *_study_grids(summary)]
 
 
@@ -205,14 +214,15 @@ def _study_grids(summary: Summary) -> list[Grid]:
     return grids
 
 
-def breakdown_grids(breakdown: Breakdown | None, labels: list[str]) -> list[Grid]:
+def breakdown_grids(breakdown: Breakdown | None, labels: list[str], is_pooled: bool = False) -> list[Grid]:
+    """`is_pooled` says that the samples are of several studies, whose own survival would decide a median."""
     if breakdown is None:
         return []
     where = "training samples, which overstate performance" if breakdown.split == "train" else breakdown.split
     grids = []
     if breakdown.by_class and breakdown.confusion:
         rows = [
-            [label, *map(shown, (figures.samples, figures.recall, figures.auc, *counts))]
+            [label, *map(shown, (figures.samples, figures.recall, figures.auc)), *(f"{count:.7g}" for count in counts)]
             for label, figures, counts in zip(labels, breakdown.by_class.values(), breakdown.confusion, strict=True)
         ]
         header = ["true class", "samples", "recall", "AUC", *(f"called {label}" for label in labels)]
@@ -223,7 +233,8 @@ def breakdown_grids(breakdown: Breakdown | None, labels: list[str]) -> list[Grid
             [name, shown(group.samples), shown(group.events), shown(group.median_survival) or "not reached"]
             for name, group in breakdown.risk_groups.items()
         ]
-        grids.append(Grid(f"Risk groups ({where})", ["", "samples", "events", "median survival"], rows))
+        header = ["", "samples", "events", *["median survival"] * (not is_pooled)]
+        grids.append(Grid(f"Risk groups ({where})", header, [row[: len(header)] for row in rows]))
     return grids
 
 

@@ -24,6 +24,7 @@ OUTPUTS = (
     "predictions.csv",
     "history.csv",
     "features.csv",
+    "coefficients.csv",
     "folds.csv",
     "cv_fbm.csv",
     "jury.csv",

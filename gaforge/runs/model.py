@@ -25,6 +25,10 @@ class Model(Stored):
     def predict(self, data: Dataset) -> Prediction:
         """`data` holds the used features, by name, in any order."""
 
+    def chosen_features(self) -> list[str]:
+        """Without any that it needs for another reason."""
+        return self.used_features()
+
     def stored_features(self) -> list[str]:
         """With those of its other sizes."""
         return self.used_features()

@@ -68,19 +68,21 @@ for _operation, _instruction in ((operator.add, "fadd"), (operator.sub, "fsub"),
     _declare(_operation, _instruction)
 
 
-def residual_sums(training: Array, held_out: Array, masks: Array) -> Array:
+def residual_sums(training: Array, held_out: Array, masks: Array, imprecise: float = IMPRECISE) -> Array:
     """Subsets x lanes: the held-out sum of squared residuals; NaN where Gram matrices cannot settle it.
 
     Both Gram arrays are lower triangles, row by row, x lanes. The target is their last column, and a mask ends in
     True for it. `training` has a diagonal of ones, or zeros for constants.
     """
-    most = int(masks.sum(axis=1).max())
+    most = int(masks.sum(axis=1).max(initial=1))
     scratch = tuple(aligned_zeros(rows, LANES) for rows in (most * (most + 1) // 2, 4 * most, most, most, 1))
-    return _residual_sums(training, held_out, masks, scratch)
+    return _residual_sums(training, held_out, masks, scratch, imprecise)
 
 
 @kernel
-def _residual_sums(training: Array, held_out: Array, masks: Array, scratch: tuple[Array, ...]) -> Array:
+def _residual_sums(
+    training: Array, held_out: Array, masks: Array, scratch: tuple[Array, ...], imprecise: float
+) -> Array:
     factor, rows, inverse, weights, zero = scratch
     count, width = masks.shape
     columns, sums = np.empty(width, np.int64), np.empty((count, LANES))
@@ -118,7 +120,7 @@ def _residual_sums(training: Array, held_out: Array, masks: Array, scratch: tupl
                 for lane in range(LANES):
                     dropped = always_dependent | (training[columns[j] * (columns[j] + 3) // 2, lane] == 0)
                     pivot = rows[diagonal, lane]
-                    inverse[j, lane] = 0.0 if dropped else 1 / pivot if pivot > IMPRECISE else np.nan
+                    inverse[j, lane] = 0.0 if dropped else 1 / pivot if pivot > imprecise else np.nan
 
         # Back substitution gives the residual's weights: minus the coefficients, and 1 for the target.
         total = _load(zero, 0)

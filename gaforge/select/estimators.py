@@ -3,6 +3,7 @@
 import importlib
 import math
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,12 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.config.tabular import Select
 from gaforge.data.cells import parse_number
+from gaforge.data.encoding import Encoder
 from gaforge.errors import InputError, suggestion
 from gaforge.parallel import Workers
+from gaforge.select.model import SelectedModel, model_of
 from gaforge.stats.design import Split
+from gaforge.targets import Target
 
 # Name -> its class within scikit-learn, and whether its columns are standardised first.
 REGRESSORS = {
@@ -37,6 +41,7 @@ CLASSIFIERS = {
     "random_forest_classifier": ("ensemble.RandomForestClassifier", False),
     "gradient_boosting_classifier": ("ensemble.HistGradientBoostingClassifier", False),
 }
+_FAILURES = (ValueError, TypeError, AttributeError, IndexError, NotImplementedError)
 _WORDS = {"true": True, "false": False, "none": None}
 
 
@@ -56,7 +61,7 @@ def ridge_alpha(settings: Select, estimator: Any) -> float | None:
     if settings.scoring not in ("", "r2"):
         return None
     if estimator is None:
-        name, given = settings.model, parameters(settings)
+        name, given = settings.model or "", parameters(settings)
     else:
         from sklearn.linear_model import LinearRegression, Ridge
 
@@ -76,7 +81,7 @@ def named_estimator(settings: Select) -> Any:
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    path, standardise = (REGRESSORS | CLASSIFIERS)[settings.model]
+    path, standardise = (REGRESSORS | CLASSIFIERS)[settings.model or "linear"]
     module, name = path.split(".")
     estimator = getattr(importlib.import_module(f"sklearn.{module}"), name)()
     known = estimator.get_params()
@@ -84,6 +89,16 @@ def named_estimator(settings: Select) -> Any:
         raise InputError(f"select.model_params: {settings.model} has no '{parameter}'. {suggestion(parameter, known)}")
     estimator.set_params(**parameters(settings))
     return make_pipeline(StandardScaler(), estimator) if standardise else estimator
+
+
+def tuner_for(settings: Select) -> Any:
+    """For a lasso or an elastic net whose penalty is not given, the estimator that finds it."""
+    given = parameters(settings)
+    if settings.model not in ("lasso", "elastic_net") or "alpha" in given:
+        return None
+    from sklearn.linear_model import ElasticNetCV
+
+    return ElasticNetCV(l1_ratio=1.0 if settings.model == "lasso" else given.get("l1_ratio", 0.5))
 
 
 def seeded(estimator: Any, seed: int) -> Any:
@@ -97,22 +112,66 @@ def seeded(estimator: Any, seed: int) -> Any:
 @dataclass
 class EstimatorScorer:
     estimator: Any
-    scoring: str
+    scoring: str | Callable[..., float]
     X: Array
-    y: Array
+    target: Target
     splits: list[Split]
     workers: int
     pooled: bool
     """R² from the summed errors, not the mean of the folds' R²."""
+    tuner: Any = None
     has_worked: bool = False
 
     def __post_init__(self) -> None:
         from sklearn.metrics import get_scorer_names
 
-        if self.scoring not in get_scorer_names():
+        if isinstance(self.scoring, str) and self.scoring not in get_scorer_names():
             raise InputError(
                 f"select.scoring: '{self.scoring}' is no scorer. {suggestion(self.scoring, get_scorer_names())}"
             )
+        self.y = self.target.for_sklearn()
+        self.estimator = self._tuned(self.X)
+        self.penalty_scale = self._range_of_scores()
+
+    def _tuned(self, X: Array) -> Any:
+        from sklearn.base import clone
+
+        if self.tuner is None or not X.shape[1]:
+            return self.estimator
+        estimator = clone(self.estimator)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tuned = clone(self.tuner).set_params(cv=self.splits).fit(clone(estimator[0]).fit_transform(X), self.y)
+        except ValueError as error:
+            raise InputError(f"The penalty cannot be tuned. Check select.model_params. It says: {error}") from None
+        estimator[-1].set_params(alpha=float(tuned.alpha_))
+        return estimator
+
+    def _range_of_scores(self) -> float:
+        """From a model that knows nothing to one that is told the target."""
+        from sklearn.dummy import DummyClassifier, DummyRegressor
+        from sklearn.metrics import get_scorer
+        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+        models = (DummyRegressor(), DecisionTreeRegressor())
+        models = (DummyClassifier(), DecisionTreeClassifier()) if self.target.classes else models
+        told = np.unique(self.y, return_inverse=True)[1][:, None]
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                guessing, perfect = (
+                    get_scorer(self.scoring)(model.fit(told, self.y), told, self.y) for model in models
+                )
+        except _FAILURES:  # the scorer needs the real estimator
+            return 1.0
+        return float(perfect - guessing) if perfect > guessing > -math.inf and abs(perfect - 1) > 1e-9 else 1.0
+
+    def deviance(self, masks: Array) -> Array:
+        return np.full(len(masks), np.nan)
+
+    def refit(self, mask: Array, encoder: Encoder, rows: Array) -> SelectedModel:
+        X = self.X[:, mask]
+        with warnings.catch_warnings(action="ignore"):
+            return model_of(seeded(self._tuned(X), 0).fit(X[rows], self.y[rows]), encoder, self.target)
 
     def cv_score(self, masks: Array) -> Array:
         """−infinity for a subset on which the estimator fails."""
@@ -146,6 +205,6 @@ class EstimatorScorer:
                         1 + np.average(scores, weights=sizes) / self.y.var() if self.pooled else np.mean(scores)
                     )
                     found.append(score if math.isfinite(score) else f"{self.scoring} is undefined on a fold")
-                except (ValueError, TypeError, AttributeError, IndexError, NotImplementedError) as error:
+                except _FAILURES as error:
                     found.append(str(error))
         return found

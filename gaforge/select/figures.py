@@ -28,5 +28,6 @@ FIGURES = [
     performance.roc,
     performance.class_roc,
     performance.confusion,
+    performance.kaplan_meier,
     history.convergence,
 ]

@@ -1,13 +1,18 @@
 """What a selection reports, and in which words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
+from gaforge.arrays import Columns
 from gaforge.config import Config
 from gaforge.errors import listing
-from gaforge.runs.display import Grid, results_grid, shown
+from gaforge.runs.display import Grid, class_names, results_grid, shown
 from gaforge.runs.summary import Best, Findings, Summary, Tables
+from gaforge.select.coefficients import Coefficient, Inference
+from gaforge.select.likelihood import PRIOR_SPREAD
 
-_CRITERIA = {"r2": "R²", "r2_penalized": "penalised R²", "aic": "AIC", "bic": "BIC"}
+_CRITERIA = {"r2": "R²", "r2_penalized": "penalised R²", "aic": "AIC", "bic": "BIC", "ebic": "extended BIC"}
+_OVERDISPERSED = 1.5
+_EVENTS_PER_COEFFICIENT = 10
 
 
 @dataclass
@@ -17,9 +22,16 @@ class BestSubset(Best):
     r2_penalized: float | None = None
     aic: float | None = None
     bic: float | None = None
+    ebic: float | None = None
+    log_likelihood: float | None = None
     cv_score: float | None = None
     cv_score_penalized: float | None = None
     formula: str | None = None
+    model: str = ""
+    exposure: str | None = None
+    threshold: float | None = None
+    is_proven: bool = False
+    """Whether no subset within the constraints has a better fit."""
 
 
 @dataclass
@@ -33,20 +45,94 @@ class Inclusion:
 class SelectionFindings(Findings):
     best: BestSubset
     inclusion: Inclusion
+    inference: Inference | None = None
 
     def model_lines(self, summary: Summary, config: Config) -> list[str]:
-        figures = {title: getattr(self.best, name) for name, title in _CRITERIA.items()}
-        figures[self.best.scoring] = self.best.cv_score
+        best = self.best
+        figures = {title: getattr(best, name) for name, title in _CRITERIA.items()}
+        figures[best.scoring] = best.cv_score
         criteria = ", ".join(f"{title} {shown(value)}" for title, value in figures.items() if value is not None)
-        return [
-            f"Selected {self.best.k} of {summary.n_features:,} features",
+        model = f" for a {best.model} model" if best.model else ""
+        lines = [
+            f"Selected {best.k} of {summary.n_features - bool(best.exposure):,} features{model}",
             ", ".join(map(shown, summary.best.features)),
             f"Search criteria, from the rows that chose them: {criteria}",
         ]
+        if best.exposure:
+            lines.append(f"Counts are per unit of {shown(best.exposure)}.")
+        if best.threshold is not None:
+            negative, positive = class_names(summary.classes, config)
+            lines.append(f"{positive} from a score of {best.threshold:.6g}, else {negative}")
+        return lines
+
+    def model_grids(self, summary: Summary) -> list[Grid]:
+        if not self.inference:
+            return []
+        rows = self.inference.coefficients
+        ratio = self.inference.ratio_name
+        columns = {
+            "term": [shown(row.term) for row in rows],
+            "class": [shown(row.outcome) for row in rows],
+            "against": [shown(row.reference) for row in rows],
+            "estimate": [_figure(row.estimate) for row in rows],
+            "standard error": [_figure(row.standard_error) for row in rows],
+            ratio: [_figure(row.ratio) for row in rows],
+            "95% interval": [
+                _span(row.ratio_low, row.ratio_high) if ratio else _span(row.low, row.high) for row in rows
+            ],
+            "Akaike weight": ["" if row.akaike_weight is None else f"{row.akaike_weight:.2f}" for row in rows],
+        }
+        columns = {title: cells for title, cells in columns.items() if any(cells)}
+        title = "Coefficients" + (f", against class {shown(summary.classes[0])}" if summary.classes else "")
+        return [Grid(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)])]
 
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
         return [results_grid(tables("results.csv") or {}, "features", config)]
 
     def notes(self, summary: Summary) -> list[str]:
         shares = listing((f"{shown(name)} {share:.0%}" for name, share in self.inclusion.features.items()), 20)
-        return [f"Among the best {self.inclusion.subsets} subsets: {shares}."]
+        notes = _cautions(self.inference) if self.inference else []
+        notes.append(f"Among the best {self.inclusion.subsets} subsets: {shares}.")
+        return notes + ["No other subset has a better fit."] * self.best.is_proven
+
+
+def coefficient_table(inference: Inference) -> Columns:
+    """Without the columns that this model has no use for."""
+    ratio = inference.ratio_name.replace(" ", "_")
+    titles = {"outcome": "class", "ratio": ratio}
+    optional = ("outcome", "ratio", "ratio_low", "ratio_high")
+    table: Columns = {}
+    for name in (part.name for part in fields(Coefficient)):
+        cells = [getattr(row, name) for row in inference.coefficients]
+        if name not in optional or any(cell is not None for cell in cells):
+            table[titles.get(name, name)] = cells
+    return table
+
+
+def _cautions(inference: Inference) -> list[str]:
+    notes = []
+    if any(row.standard_error is not None for row in inference.coefficients):
+        notes.append("The same rows chose these features, so the intervals are too narrow and the estimates too large.")
+    if inference.separated:
+        notes.append(
+            f"Separation: {listing(map(shown, inference.separated))} predicts some outcomes perfectly, so its best "
+            f"coefficient is infinite. All coefficients are therefore shrunk by a normal prior with a standard deviation "
+            f"of {PRIOR_SPREAD}; the criteria are those of the unshrunk limit."
+        )
+    if (inference.dispersion or 0) > _OVERDISPERSED:
+        notes.append(
+            f"The counts vary {inference.dispersion:.1f} times as much as a Poisson model assumes, so the intervals are "
+            "narrower still, and AIC and BIC keep too many features. --fitness cv does not rest on that assumption."
+        )
+    slopes = sum(row.feature is not None for row in inference.coefficients)
+    if inference.events is not None and inference.events < _EVENTS_PER_COEFFICIENT * slopes:
+        notes.append(f"There are only {inference.events:.0f} events for {slopes} coefficients, so these are unsteady.")
+    return notes
+
+
+def _figure(value: float | None) -> str:
+    return "" if value is None else f"{value:.4g}"
+
+
+def _span(low: float | None, high: float | None) -> str:
+    return "" if low is None else f"{_figure(low)} to {_figure(high)}"

@@ -1,94 +1,160 @@
-"""What a subset of features is worth, for the chosen estimator and criterion."""
+"""What a subset of features is worth, for the chosen model and criterion. A mask here is of features."""
 
-import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from gaforge.arrays import Array
-from gaforge.config import Config
+from gaforge.config.tabular import Select
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
-from gaforge.runs.model import Model
-from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded
-from gaforge.select.linear import LinearScorer, least_squares
-from gaforge.select.model import LinearModel, model_of
-from gaforge.stats.design import Folding
-from gaforge.targets import Target
-from gaforge.targets.rules import Line
+from gaforge.select.criteria import CRITERIA, Charges
+from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded, tuner_for
+from gaforge.select.families import LIKELIHOODS
+from gaforge.select.likelihood import LikelihoodScorer
+from gaforge.select.linear import LinearScorer
+from gaforge.select.model import SelectedModel
+from gaforge.select.scorer import Judge, SubsetScorer, frequencies
+from gaforge.stats.design import Folding, Split
+
+
+@dataclass(frozen=True)
+class Supplied:
+    """What a Python caller may give in place of keys."""
+
+    estimator: Any = None
+    scorer: Callable[..., float] | None = None
+    splits: list[Split] | None = None
+
+
+def is_likelihood(settings: Select, supplied: Supplied) -> bool:
+    is_plain = not (settings.scoring or settings.model_params or supplied.scorer) and supplied.estimator is None
+    return is_plain and settings.model in LIKELIHOODS
+
+
+def linear_alpha(settings: Select, supplied: Supplied) -> float | None:
+    return None if supplied.scorer else ridge_alpha(settings, supplied.estimator)
 
 
 class Fitness:
-    def __init__(self, train: Dataset, config: Config, context: Context, estimator: Any) -> None:
-        self.settings = settings = config.select
-        self.target = train.target
+    def __init__(
+        self, train: Dataset, settings: Select, context: Context, supplied: Supplied, exposure: str | None = None
+    ) -> None:
+        self.train = train
+        self.settings = settings
+        self.criterion = settings.fitness_function if settings.fitness_function in CRITERIA else "cv"
         self.encoder = Encoder.learn(train, drop_commonest=True)
         self.owners = self.encoder.owners
-        self.X, self.y = self.encoder.transform(train), train.target.for_sklearn()
-        folding = _folds(train, config, context)
-        spread = np.array([self.y[split.held_out].var() for split in folding.splits()])
-        self.scoring = settings.scoring or train.target.usual_scorer(folding)
-        # A fold whose target hardly varies has a wild R², which would decide the mean.
-        pooled = self.scoring == "r2" and settings.shuffle and bool(spread.min() < self.y.var() / 4)
+        target = train.target
+        widths = np.bincount(self.owners, minlength=len(train.features)) * target.n_free_scores
+        intercepts = target.has_intercept * target.n_free_scores
+        self.charges = Charges(widths, intercepts, max(target.observations(frequencies(target)), 1))
+
+        X = self.encoder.transform(train)
+        folding = _folds(train, settings, context)
+        self.splits = supplied.splits or folding.splits()
         workers = settings.n_workers if settings.n_workers and not context.nested else context.threads
-        self.scorer: LinearScorer | EstimatorScorer
-        if (alpha := ridge_alpha(settings, estimator)) is not None:
-            self.scorer = LinearScorer(
-                self.X, self.y, folding.labels, alpha, workers, pooled, folding.forward, frequencies(train.target)
-            )
-        elif settings.fitness_function != "r2":
+        self.scorer: SubsetScorer
+        if is_likelihood(settings, supplied):
+            self.scoring = "deviance explained"
+            self.scorer = LikelihoodScorer(X, target, self.splits, workers, exposure)
+            return
+
+        self.scoring = getattr(supplied.scorer, "__name__", "score") if supplied.scorer else settings.scoring
+        self.scoring = self.scoring or target.usual_scorer(self.splits)
+        y = target.for_sklearn()
+        # A fold whose target hardly varies has a wild R², which would decide the mean.
+        least_spread = min(y[split.held_out].var() for split in self.splits)
+        pooled = self.scoring == "r2" and settings.shuffle and bool(least_spread < y.var() / 4)
+        alpha = linear_alpha(settings, supplied)
+        own_folding = Folding.of_splits(supplied.splits, len(train)) if supplied.splits else folding
+        if alpha is not None and (own_folding or self.criterion != "cv" or target.weights is not None):
+            if not own_folding:
+                raise InputError("With weights or an information criterion, cv must hold each row out at most once.")
+            labels, forward = own_folding.labels, own_folding.forward
+            self.scorer = LinearScorer(X, y, labels, alpha, workers, pooled, forward, frequencies(target))
+        elif self.criterion != "cv":
             raise InputError(
-                f"select.fitness_function: {settings.fitness_function} is defined for plain linear and ridge "
-                "regression only. Set it to r2, or leave select.scoring and select.model_params unset."
+                f"select.fitness_function: {self.criterion} is defined for plain linear, ridge, logistic, poisson and "
+                "cox models only. Set it to cv, or leave select.scoring and select.model_params unset."
             )
         else:
             seed = int(context.rng("estimator").integers(2**31))
-            estimator = seeded(named_estimator(settings) if estimator is None else estimator, seed)
-            self.scorer = EstimatorScorer(estimator, self.scoring, self.X, self.y, folding.splits(), workers, pooled)
+            estimator = seeded(named_estimator(settings) if supplied.estimator is None else supplied.estimator, seed)
+            tuner = tuner_for(settings) if supplied.estimator is None else None
+            scoring = supplied.scorer or self.scoring
+            self.scorer = EstimatorScorer(estimator, scoring, X, target, self.splits, workers, pooled, tuner)
 
     @property
-    def is_cheap(self) -> bool:
-        return isinstance(self.scorer, LinearScorer)
+    def has_deviance(self) -> bool:
+        return not isinstance(self.scorer, EstimatorScorer)
+
+    @property
+    def is_guided(self) -> bool:
+        """Whether fits are dear, and `near` gives cheap estimates of them."""
+        return isinstance(self.scorer, LikelihoodScorer)
 
     def __call__(self, masks: Array) -> Array:
-        if isinstance(self.scorer, LinearScorer) and self.settings.fitness_function != "r2":
-            return -self.scorer.criterion(masks[:, self.owners], self.settings.fitness_function)
-        return self.scorer.cv_score(masks[:, self.owners]) - self._penalty(masks)
+        return self.judged(self.scorer, masks)
+
+    def judged(self, judge: Judge, masks: Array) -> Array:
+        if self.criterion == "cv":
+            return judge.cv_score(masks[:, self.owners]) - self._penalty(masks)
+        return -judge.deviance(masks[:, self.owners]) - self.charges.of(masks, self.criterion)
+
+    def deviance(self, masks: Array) -> Array:
+        return self.scorer.deviance(masks[:, self.owners])
+
+    def near(self, mask: Array, choose: Callable[[Array], Array]) -> Judge:
+        """Estimates around a subset, for the features that `choose` picks by their promise."""
+        assert isinstance(self.scorer, LikelihoodScorer)
+
+        def choose_columns(promise: Array) -> Array:
+            by_feature = np.zeros(len(mask))
+            np.maximum.at(by_feature, self.owners, promise)
+            return choose(by_feature)[self.owners]
+
+        return self.scorer.near(mask[self.owners], self.criterion == "cv", choose_columns)
+
+    @cached_property
+    def per_deviance(self) -> float:
+        """About how much fit a likelihood model loses with one unit of deviance."""
+        if self.criterion != "cv":
+            return 1.0
+        assert isinstance(self.scorer, LikelihoodScorer)
+        return self.scorer.score_per_deviance
 
     def figures(self, masks: Array, fit: Array) -> dict[str, Array]:
         """The criteria of subsets whose fit is known. All come from the training rows that chose them."""
-        name, columns = "r2" if self.scoring == "r2" else "cv_score", masks[:, self.owners]
-        score = fit + self._penalty(masks) if self.settings.fitness_function == "r2" else self.scorer.cv_score(columns)
-        found = {name: score, f"{name}_penalized": score - self._penalty(masks)}
-        if isinstance(self.scorer, LinearScorer):
-            found |= {criterion: self.scorer.criterion(columns, criterion) for criterion in ("aic", "bic")}
+        found = {}
+        if self.criterion == "cv" or not self.is_guided:
+            name = "r2" if self.scoring == "r2" else "cv_score"
+            penalty = self._penalty(masks)
+            score = fit + penalty if self.criterion == "cv" else self.scorer.cv_score(masks[:, self.owners])
+            found = {name: score, f"{name}_penalized": score - penalty}
+        if self.has_deviance:
+            deviance = self.deviance(masks) if self.criterion == "cv" else -fit - self.charges.of(masks, self.criterion)
+            names = dict.fromkeys(["aic", "bic", self.criterion]).keys() - {"cv"}
+            found |= {name: deviance + self.charges.of(masks, name) for name in sorted(names)}
+            found |= {"log_likelihood": -deviance / 2} if self.is_guided else {}
         return found
 
-    def refit(self, mask: Array) -> Model:
-        X, encoder = self.X[:, mask[self.owners]], self.encoder.only(mask)
-        if isinstance(self.scorer, LinearScorer):
-            coefficients, intercept = least_squares(X, self.y, self.scorer.alpha, self.scorer.weights)
-            return LinearModel(
-                encoder=encoder, rule=Line(), coefficients=[coefficients.tolist()], intercepts=[intercept]
-            )
-        with warnings.catch_warnings(action="ignore"):
-            return model_of(seeded(self.scorer.estimator, 0).fit(X, self.y), encoder, self.target)
+    def refit(self, mask: Array, rows: Array | None = None) -> SelectedModel:
+        rows = np.arange(len(self.train)) if rows is None else rows
+        return self.scorer.refit(mask[self.owners], self.encoder.only(mask), rows)
 
     def _penalty(self, masks: Array) -> Array:
-        return self.settings.penalty * masks.mean(axis=1)
+        return self.settings.penalty * self.scorer.penalty_scale * masks.mean(axis=1)
 
 
-def _folds(train: Dataset, config: Config, context: Context) -> Folding:
+def _folds(train: Dataset, settings: Select, context: Context) -> Folding:
     target, design = train.target, train.design
-    count = min(config.select.folds, max(2, target.most_inner_folds(design)))
-    if design.groups is not None or design.times is not None or config.select.shuffle:
+    count = min(settings.folds, max(2, target.most_inner_folds(design)))
+    if design.groups is not None or design.times is not None or settings.shuffle:
         return design.inner_folds(target.strata, count, context.rng("fitness folds"))
     return target.unshuffled_folds(count)
-
-
-def frequencies(target: Target) -> Array:
-    """Whole weights count rows. Others only say how the rows compare, so they add up to what the rows are worth."""
-    counts = target.counts
-    return counts if (counts % 1 == 0).all() else counts * target.worth / counts.sum()

@@ -1,15 +1,20 @@
 """Linear and ridge regression on any subset of the columns, with no pass over the rows."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from gaforge.arrays import Array, aligned_zeros
+from gaforge.data.encoding import Encoder
 from gaforge.errors import InputError
 from gaforge.parallel import map_slices
 from gaforge.select.cholesky import DEPENDENT, LANES, residual_sums
+from gaforge.select.model import LinearModel
+from gaforge.select.orthogonal import Factors
 from gaforge.stats.design import Folding, Split
+from gaforge.targets.rules import Line
 
 MAX_COLUMNS = 3000
 MAX_GRAM_CELLS = 150_000_000
@@ -38,6 +43,8 @@ def least_squares(X: Array, y: Array, alpha: float, weights: Array) -> tuple[Arr
 
 
 class LinearScorer:
+    penalty_scale = 1.0
+
     def __init__(
         self,
         X: Array,
@@ -55,6 +62,7 @@ class LinearScorer:
         self.forward = forward
         self.splits = Folding(folds, forward).splits()
         self.pooled = pooled
+        self._factors: dict[int | None, Factors] = {}
         self.X, self.y, self.alpha, self.threads = X, y, alpha, threads
         self.rows = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
         passes = math.ceil(len(self.rows) / (LANES - 1))
@@ -67,39 +75,63 @@ class LinearScorer:
     def cv_score(self, masks: Array) -> Array:
         """The mean of the folds' R². A fold whose target is constant counts as 0. `pooled` sums the errors first."""
         sums = np.hstack([self._sums(grams, masks)[:, 1:] for grams in self._grams])[:, : len(self.splits)]
-        for subset, fold in np.argwhere(np.isnan(sums)):
-            sums[subset, fold] = self._refitted(masks[subset], self.splits[fold])
+        for fold, own in enumerate(sums.T):
+            self._complete(own, masks, fold)
         if self.pooled:
             return 1 - sums.sum(axis=1) / (
                 sum(self.weights[split.held_out].sum() for split in self.splits) * self.variance
             )
         return np.where(self._totals > 0, 1 - sums / np.where(self._totals > 0, self._totals, 1), 0).mean(axis=1)
 
-    def criterion(self, masks: Array, name: str) -> Array:
-        """AIC or BIC: n ln(RSS/n) plus a cost for each coefficient and the intercept."""
+    def deviance(self, masks: Array) -> Array:
         n = self.weights.sum()
         sums = self._sums(self._grams[0], masks)[:, 0]
-        for subset in np.flatnonzero(np.isnan(sums)):
-            sums[subset] = self._refitted(masks[subset], None)
+        self._complete(sums, masks, None)
         # An exact fit leaves only rounding, which must not decide between subsets.
-        variance = np.maximum(sums / n, self.variance * DEPENDENT)
-        return n * np.log(variance) + (masks.sum(axis=1) + 1) * (2 if name == "aic" else math.log(n))
+        return n * np.log(np.maximum(sums / n, self.variance * DEPENDENT))
+
+    def refit(self, mask: Array, encoder: Encoder, rows: Array) -> LinearModel:
+        X = self.X[np.ix_(rows, mask)]
+        coefficients, intercept = least_squares(X, self.y[rows], self.alpha, self.weights[rows])
+        return LinearModel(encoder=encoder, rule=Line(), coefficients=[coefficients.tolist()], intercepts=[intercept])
 
     def _sums(self, grams: tuple[Array, Array], masks: Array) -> Array:
+        if self._is_too_collinear:
+            return np.full((len(masks), LANES), np.nan)
+        return self._in_slices(lambda marked: residual_sums(*grams, marked), masks)
+
+    def _complete(self, sums: Array, masks: Array, fold: int | None) -> None:
+        """In place: those that the Gram matrices left open. Without a fold, all rows are fitted and measured."""
+        if (are_open := np.isnan(sums)).any():
+            if fold not in self._factors:
+                self._factors[fold] = self._factorise(None if fold is None else self.splits[fold])
+            sums[are_open] = self._in_slices(self._factors[fold].residual_sums, masks[are_open])
+
+    def _in_slices(self, work: Callable[[Array], Array], masks: Array) -> Array:
         marked = np.column_stack([masks, np.ones(len(masks), dtype=bool)])
         size = max(16, int(2e7 / (marked.sum() / len(marked) + 8) ** 3))
-        return np.vstack(map_slices(lambda part: residual_sums(*grams, marked[part]), len(marked), size, self.threads))
+        return np.concatenate(map_slices(lambda part: work(marked[part]), len(marked), size, self.threads))
 
-    def _refitted(self, mask: Array, split: Split | None) -> float:
-        X = self.X[:, mask]
+    def _factorise(self, split: Split | None) -> Factors:
         training, held_out = split or (slice(None), slice(None))
-        coefficients, intercept = least_squares(X[training], self.y[training], self.alpha, self.weights[training])
-        residuals = (self.y - X @ coefficients - intercept)[held_out]
-        return float(self.weights[held_out] @ residuals**2)
+        table = np.column_stack([self.X, self.y])
+        varies = np.ptp(table[training], axis=0) > 0
+        table -= np.where(varies, np.average(table[training], 0, self.weights[training]), table[training][0])
+        table *= np.sqrt(self.weights)[:, None]
+        ridge = math.sqrt(self.alpha) * np.eye(table.shape[1])[: -1 if self.alpha else 0]
+        return Factors.of(np.vstack([table[training], ridge]), table[held_out])
 
     def _scatter(self, y: Array, rows: Array | slice) -> float:
         weights = self.weights[rows]
         return float(weights @ (y[rows] - np.average(y[rows], weights=weights)) ** 2)
+
+    @cached_property
+    def _is_too_collinear(self) -> bool:
+        """Whether Gram matrices leave even most small subsets open, as those of a spectrum."""
+        width = self.X.shape[1]
+        marked = np.random.default_rng(0).random((16, width + 1)) < min(0.25, 30 / max(width, 1))
+        marked[:, -1] = True
+        return bool(np.isnan(residual_sums(*self._grams[0], marked)[:, 0]).mean() > 0.5)
 
     @cached_property
     def _totals(self) -> Array:

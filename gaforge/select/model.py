@@ -8,19 +8,23 @@ from pydantic import PrivateAttr, model_validator
 from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
+from gaforge.data.names import positions
 from gaforge.errors import InputError
 from gaforge.runs.model import Model, ScoringModel
 from gaforge.stored import expect
 from gaforge.targets import Prediction, Target
+from gaforge.targets.rules import Logistic
 
 
 class LinearModel(ScoringModel):
-    """A row of coefficients for each score: one for a regression, and one for each class of a classifier."""
+    """A row of coefficients for each score of its rule."""
 
     kind: Literal["linear"] = "linear"
     encoder: Encoder
     coefficients: list[list[float]]
     intercepts: list[float]
+    exposure: str | None = None
+    """The column whose logarithm is added to the score."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -31,10 +35,21 @@ class LinearModel(ScoringModel):
         return self
 
     def used_features(self) -> list[str]:
+        return [*self.encoder.features, *filter(None, [self.exposure])]
+
+    def chosen_features(self) -> list[str]:
         return self.encoder.features
 
     def scores(self, data: Dataset) -> Array:
-        return (self.encoder.transform(data) @ np.array(self.coefficients).T + self.intercepts).T
+        offset = np.log(exposure_of(data, self.exposure)) if self.exposure else 0.0
+        return (self.encoder.transform(data) @ np.array(self.coefficients).T + self.intercepts).T + offset
+
+    def at_threshold(self, threshold: float) -> Self:
+        """For two classes: on the probability of the second."""
+        rows = np.column_stack([self.intercepts, self.coefficients])
+        intercept, *coefficients = (rows[-1] - rows[:-1].sum(axis=0)).tolist()
+        changes = {"rule": Logistic(threshold=threshold), "coefficients": [coefficients], "intercepts": [intercept]}
+        return self.model_copy(update=changes)
 
 
 class UnsavedModel(Model):
@@ -44,6 +59,7 @@ class UnsavedModel(Model):
     encoder: Encoder
     classes: int | None
     estimator: str
+    threshold: float | None = None
     _fitted: Any = PrivateAttr(None)
 
     def used_features(self) -> list[str]:
@@ -54,11 +70,37 @@ class UnsavedModel(Model):
 
     def predict(self, data: Dataset) -> Prediction:
         if self._fitted is None:
-            raise InputError(f"A {self.estimator} cannot be saved as plain data. Fit one on the run's reduced.csv.")
-        return data.target.from_estimator(self._fitted, self.encoder.transform(data))
+            raise InputError(
+                f"A {self.estimator} cannot be saved as plain data. Fit one on what `gaforge transform` prints."
+            )
+        prediction = data.target.from_estimator(self._fitted, self.encoder.transform(data))
+        if self.threshold is not None:
+            prediction.value = (prediction.score >= self.threshold) * 1.0
+        return prediction
+
+    def at_threshold(self, threshold: float) -> Self:
+        return self.model_copy(update={"threshold": threshold})
 
 
-def model_of(fitted: Any, encoder: Encoder, target: Target) -> Model:
+SelectedModel = LinearModel | UnsavedModel
+
+
+def exposure_of(data: Dataset, name: str) -> Array:
+    """A blank sample, which gets no prediction, has 1."""
+    exposure = data.X[:, positions([name], data.features)[0]]
+    exposure = exposure if data.blank is None else np.where(data.blank, 1.0, exposure)
+    if name in data.levels:
+        raise InputError(f"The exposure '{name}' holds text, and needs numbers above 0.")
+    for row in np.flatnonzero(~(exposure > 0))[:1].tolist():
+        found = "missing" if np.isnan(exposure[row]) else f"{exposure[row]:g}"
+        raise InputError(
+            f"The exposure '{name}' is {found} for sample {data.samples[row]}, and must be above 0. Correct the cell, "
+            "or remove the row."
+        )
+    return exposure
+
+
+def model_of(fitted: Any, encoder: Encoder, target: Target) -> SelectedModel:
     from sklearn.pipeline import Pipeline
     from sklearn.preprocessing import StandardScaler
 

@@ -15,7 +15,8 @@ from gaforge.evolution.selection import elite
 from gaforge.select.operators import Bounds, choose_parents, cross, mutate
 
 _SWAPPED_OUT, _SWAPPED_IN = 20, 40
-_CLIMBS, _CLIMBING_BUDGET = 40, 150_000
+_CLIMBS = 40
+CLIMBING_BUDGET = 150_000
 
 
 @dataclass
@@ -41,7 +42,7 @@ class SubsetSearch:
         return np.unpackbits(subsets.packed, axis=1, count=len(self.bounds.kept)).view(bool)
 
     def start(self, rng: Generator) -> State:
-        return State(*self._scored(self.bounds.random_masks(self.size, rng)))
+        return State(*self.scored(self.bounds.random_masks(self.size, rng)))
 
     def advance(self, state: State, generation: int, rng: Generator) -> State:
         self._recall(state.archive)
@@ -50,7 +51,7 @@ class SubsetSearch:
         masks = self.masks(population)
         first, second = choose_parents(population.fit, -(-replaced // 2), settings, rng)
         children = mutate(cross(masks[first], masks[second], settings, rng)[:replaced], self.bounds.kept, settings, rng)
-        scored, fresh = self._scored(self.bounds.repair(children, rng))
+        scored, fresh = self.scored(self.bounds.repair(children, rng))
         survivors = population.take(elite(population.fit, self.size - replaced))
         return State(Subsets.join([survivors, scored]), Subsets.join([state.archive, fresh]))
 
@@ -66,25 +67,35 @@ class SubsetSearch:
         return archive.take(order[np.isfinite(archive.fit[order])])
 
     def polish(self, archive: Subsets, context: Context) -> Subsets:
-        """Climb from the best subset, then again from random steps away from the best so far."""
         self._recall(archive)
-        rng, found = context.rng("local search"), [archive]
-        leader = self.best(archive, 1)
-        best, best_fit = self.masks(leader)[0], float(leader.fit[0])
-        for climb in range(_CLIMBS):
-            if context.stop.is_set() or len(self.known) - len(archive) > _CLIMBING_BUDGET:
-                break
-            moved = rng.random(len(best)) < np.where(best, 0.4, min(0.4, 0.4 * best.sum() / max(1, (~best).sum())))
-            top, fit = self._climb(self.bounds.repair((best ^ (moved & (climb > 0)))[None], rng)[0], found, context)
-            if fit > best_fit:
-                best, best_fit = top, fit
-            context.report("Local search", climb + 1, _CLIMBS, f"best fit {best_fit:.4f}, k {best.sum()}")
+        found = [archive]
+        self.restart(self.masks(self.best(archive, 1))[0], found, context, CLIMBING_BUDGET)
         return Subsets.join(found)
 
-    def _climb(self, mask: Array, found: list[Subsets], context: Context) -> tuple[Array, float]:
+    def restart(self, best: Array, found: list[Subsets], context: Context, budget: int) -> Subsets:
+        """Climb from that subset, then again from random steps away from the best so far. Returns the peaks.
+
+        `found` gains all that is scored, and the climbs end once that is past the budget.
+        """
+        rng = context.rng("local search")
+        limit = len(self.known) + budget
+        peaks = [best]
+        best_fit = float(self.recalled(best[None])[0])
+        for climb in range(_CLIMBS):
+            if context.stop.is_set() or len(self.known) > limit:
+                break
+            moved = rng.random(len(best)) < np.where(best, 0.4, min(0.4, 0.4 * best.sum() / max(1, (~best).sum())))
+            top, fit = self.climb(self.bounds.repair((best ^ (moved & (climb > 0)))[None], rng)[0], found, context)
+            peaks.append(top)
+            if fit > best_fit:
+                best, best_fit = top, fit
+            context.report("Local search", climb + 1, _CLIMBS, f"k {best.sum()}")
+        return self.scored(np.unique(peaks, axis=0))[0]
+
+    def climb(self, mask: Array, found: list[Subsets], context: Context) -> tuple[Array, float]:
         def fits(masks: Array) -> Array:
             allowed, values = self.bounds.allow(masks), np.full(len(masks), -np.inf)
-            scored, fresh = self._scored(masks[allowed])
+            scored, fresh = self.scored(masks[allowed])
             values[allowed] = scored.fit
             found.append(fresh)
             return values
@@ -113,7 +124,11 @@ class SubsetSearch:
         if len(self.known) != len(archive):
             self.known = dict(zip(_keys(archive.packed), archive.fit.tolist(), strict=True))
 
-    def _scored(self, masks: Array) -> tuple[Subsets, Subsets]:
+    def recalled(self, masks: Array) -> Array:
+        """The fit of each; NaN if it was never scored."""
+        return np.array([self.known.get(key, np.nan) for key in _keys(np.packbits(masks, axis=1))])
+
+    def scored(self, masks: Array) -> tuple[Subsets, Subsets]:
         """All of them, and those never scored before."""
         packed = np.packbits(masks, axis=1)
         keys = _keys(packed)

@@ -52,7 +52,7 @@ class Card:
         columns["spread"] = ["" if row.spread is None else repr(row.spread) for row in rows]
         columns["high in"] = [row.direction for row in rows]
         for place, name in enumerate(self.contrasts if len(self.contrasts) <= _MOST_MEDIANS else ()):
-            columns[f"median {name}"] = [f"{row.medians[place]:.3g}" for row in rows]
+            columns[f"median {name}"] = [f"{row.medians[place]:g}" for row in rows]
         columns["chosen"] = [f"{row.selection_frequency:.0%}" for row in rows]
         columns["confirmed"] = ["yes" if row.confirmed else "no" for row in rows]
         grids = [columns_grid(columns)]
@@ -102,6 +102,8 @@ class BestSignature(Best):
     card: Card | None = None
     confirmed: list[str] | None = None
     """All that pass the false discovery test, on the card or not."""
+    combined: list[str] = field(default_factory=list)
+    """The model with the covariates, in words."""
 
 
 @dataclass
@@ -182,7 +184,7 @@ class SignatureFindings(Findings):
             [
                 shown(found.feature),
                 *map(_sign, (found.sign, *(found.by_study[name] for name in studies))),
-                f"{found.agreeing} of {len(found.by_study)}",
+                f"{found.agreeing} of {sum(lean is not None for lean in found.by_study.values())}",
             ]
             for found in self.directions
         ]
@@ -210,6 +212,8 @@ class SignatureFindings(Findings):
         lines = [f"FBM: {fbm.size:,} models ({fbm.method}, alpha {fbm.alpha:g}). Commonest: {commonest}."]
         if self.best.card:
             lines = _card_notes(self.best.card, self.best.confirmed or [])
+        if self.best.combined:
+            lines += ["With the covariates, as predict uses it:", *(f"  {shown(line)}" for line in self.best.combined)]
         if self.jury and summary.jury:
             makeup = f"{self.jury.size:,} experts on {len(summary.jury.features):,} features"
             lines.append(f"Jury: {makeup}; use it with predict --model jury.")

@@ -25,6 +25,7 @@ from gaforge.signature.findings import (
     SignatureFindings,
     SizeFigures,
 )
+from gaforge.signature.models.adjusted import Adjusted
 from gaforge.signature.models.scorecard import Scorecard
 from gaforge.signature.output import card as card_text
 from gaforge.signature.output.directions import direction_table, directions
@@ -105,6 +106,7 @@ class FittedCard(Fitted):
             selection_frequency={row.feature: row.selection_frequency for row in card.rows},
             card=card,
             confirmed=self.confirmed,
+            combined=self._combined_in_words(labels),
             **found.card.rule.constants(),
         )
         members = self._family(self.cards, self.fits)
@@ -139,6 +141,13 @@ class FittedCard(Fitted):
         results = self._results(self.cards, self.fits, test)
         return Description(
             results, self.history, findings, evaluations, tables, plots=plots, n_preselected=len(self.pool)
+        )
+
+    def _combined_in_words(self, labels: list[str]) -> list[str]:
+        combined = self.models.get("combined")
+        target = self.train.target
+        return (
+            combined.in_words(target.score_names, labels, shown(target.name)) if isinstance(combined, Adjusted) else []
         )
 
     def _results(self, cards: list[Scorecard], fits: Array, test: Dataset | None) -> Columns:

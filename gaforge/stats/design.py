@@ -31,6 +31,21 @@ class Folding:
             for fold in range(self.forward, self.labels.max() + 1)
         ]
 
+    @classmethod
+    def of_splits(cls, splits: list[Split], count: int) -> "Folding | None":
+        """The one that gives those splits of so many samples, if any does."""
+        for forward in (False, True):
+            labels = np.zeros(count, np.int64)
+            for fold, split in enumerate(splits, forward):
+                labels[split.held_out] = fold
+            own = cls(labels, forward).splits()
+            pairs = zip(
+                (rows for split in own for rows in split), (rows for split in splits for rows in split), strict=False
+            )
+            if len(own) == len(splits) and all(np.array_equal(ours, np.sort(theirs)) for ours, theirs in pairs):
+                return cls(labels, forward)
+        return None
+
 
 class Shuffle(NamedTuple):
     rows: Array

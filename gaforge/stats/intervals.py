@@ -9,6 +9,13 @@ from gaforge.stats.fbm import lower_bound
 Z = 1.959963984540054
 
 
+def t_quantile(freedom: float) -> float:
+    """Student's counterpart of Z."""
+    from scipy.special import stdtrit
+
+    return float(stdtrit(freedom, 0.975))
+
+
 def rate_interval(rate: float, size: float) -> tuple[float, float]:
     """Wilson's, which stays wide when no sample is wrong."""
     return lower_bound(rate, size, 0.05, "wilson"), 1 - lower_bound(1 - rate, size, 0.05, "wilson")

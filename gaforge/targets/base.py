@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 import numpy as np
 
 from gaforge.arrays import Array, Columns
-from gaforge.stats.design import Design, Folding, Shuffle
+from gaforge.errors import InputError
+from gaforge.stats.design import Design, Folding, Shuffle, Split
 from gaforge.stats.metrics import METRICS, Intervals, Metrics
 from gaforge.stats.splits import consecutive_folds
 from gaforge.targets import copies
@@ -84,6 +85,11 @@ class Target(ABC):
         return self.y
 
     @property
+    def identity(self) -> Array:
+        """As `numbers`, but also comparable between tables."""
+        return self.y
+
+    @property
     def varies(self) -> bool:
         """Whether anything can be learned from these samples, or measured on them."""
         known = self.y[self.known]
@@ -131,6 +137,14 @@ class Target(ABC):
 
     def check_folds(self, held_out: list[Array], is_forward: bool) -> None:  # noqa: B027 - most outcomes accept any folds
         """`held_out` has the samples of each fold."""
+
+    def check_studies(self, studies: Array) -> None:
+        """Evidence is weighed within studies, so they must hold it."""
+        if not any(self.take(np.flatnonzero(studies == name)).varies for name in np.unique(studies)):
+            raise InputError(
+                "The target varies within no study, so a difference between samples cannot be told from one between "
+                "studies. No signature or estimate is possible."
+            )
 
     def most_inner_folds(self, design: Design) -> int:
         """How many folds inside a fit can each be measured on."""
@@ -232,6 +246,52 @@ class Target(ABC):
         """The loss's second derivatives in the coefficients of `terms`, which is terms x scores x samples."""
         return (terms[:, 0] * (self.counts * self.curvature(predictor)[0])) @ terms[:, 0].T
 
+    # Models of maximum likelihood. Of several classes the first is the reference, whose score is 0.
+
+    ratio_name: ClassVar[str] = ""
+    """What the exponential of a coefficient is."""
+
+    @property
+    def n_free_scores(self) -> int:
+        return 1
+
+    @property
+    def n_events(self) -> float:
+        """What bounds the number of coefficients that can be learned."""
+        return float(self.counts.sum())
+
+    def observations(self, counts: Array) -> float:
+        """The n of the BIC."""
+        return float(counts.sum())
+
+    def with_reference(self, free: Array) -> Array:
+        """Rows for the free scores -> rows for all."""
+        return free
+
+    def against_reference(self, rows: Array) -> Array:
+        """Rows for all scores, or for both of two classes -> rows for the free ones."""
+        return rows[1:] - rows[0] if len(rows) > 1 else rows
+
+    def column_information(self, columns: Array, predictor: Array) -> Array:
+        """As `information`, where each free score in turn has a coefficient for each of columns x samples."""
+        scaled = columns * np.sqrt(self.counts * self.curvature(predictor)[0])
+        return scaled @ scaled.T
+
+    def loss_constant(self) -> float:
+        """What `loss` leaves out."""
+        return 0.0
+
+    def explained(self, null_loss: float, losses: Array) -> Array:
+        """On the scale of an R²."""
+        return 1 - losses / max(null_loss, 1e-300)
+
+    def dispersion(self, predictor: Array, n_coefficients: int) -> float | None:
+        """The variance that is seen over the one that the model assumes, where the two can differ."""
+        return None
+
+    def likelihood_rule(self, predictor: Array) -> "Rule":
+        return self.linear_rule(predictor)
+
     @abstractmethod
     def search_measure(self, settings: "Judging") -> "Measure[Target]":
         """For samples in ascending order of `y`."""
@@ -277,7 +337,7 @@ class Target(ABC):
     def for_sklearn(self) -> Array:
         return self.y
 
-    def usual_scorer(self, folding: Folding) -> str:
+    def usual_scorer(self, splits: list[Split]) -> str:
         return "r2"
 
     def from_estimator(self, fitted: Any, X: Array) -> Prediction:

@@ -9,7 +9,7 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.config.common import ClassFit
 from gaforge.stats.agreement import auc, average_precision, ratio
-from gaforge.stats.design import Design, Folding
+from gaforge.stats.design import Design, Split
 from gaforge.stats.intervals import auc_interval, rate_interval
 from gaforge.stats.logistic import sigmoid
 from gaforge.stats.metrics import Intervals, Metrics
@@ -49,7 +49,9 @@ class Binary(Classes):
         return np.diff(self.log_shares)[None]
 
     def loss(self, predictor: Array) -> float:
-        return float(self.counts @ (np.logaddexp(0, predictor[0]) - self.y * predictor[0]))
+        logits = predictor[0]
+        softplus = np.maximum(logits, 0) + np.log1p(np.exp(-np.abs(logits)))  # logaddexp is several times slower
+        return float(self.counts @ (softplus - self.y * logits))
 
     def residuals(self, predictor: Array) -> Array:
         return self.y - sigmoid(predictor)
@@ -67,6 +69,11 @@ class Binary(Classes):
         from gaforge.targets.rules import Logistic
 
         return Logistic(threshold=self.shares[1])
+
+    def likelihood_rule(self, predictor: Array) -> "Rule":
+        from gaforge.targets.rules import Logistic
+
+        return Logistic(threshold=0.5)
 
     def _metrics(self, prediction: Prediction) -> Metrics:
         positive = self.y == 1
@@ -101,9 +108,9 @@ class Binary(Classes):
             found["auc"] = auc_interval(metrics["auc"], *sizes)
         return found
 
-    def usual_scorer(self, folding: Folding) -> str:
+    def usual_scorer(self, splits: list[Split]) -> str:
         """Accuracy cannot tell subsets apart when one class is rare, but an AUC needs both classes in every fold."""
-        return "roc_auc" if all(self.take(split.held_out).varies for split in folding.splits()) else "accuracy"
+        return "roc_auc" if all(self.take(split.held_out).varies for split in splits) else "accuracy"
 
     def from_estimator(self, fitted: Any, X: Array) -> Prediction:
         prediction = super().from_estimator(fitted, X)

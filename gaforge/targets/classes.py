@@ -8,7 +8,7 @@ import numpy as np
 
 from gaforge.arrays import Array, Columns
 from gaforge.errors import InputError, listing
-from gaforge.stats.design import Design, Folding
+from gaforge.stats.design import Design, Folding, Split
 from gaforge.stats.intervals import rate_interval
 from gaforge.stats.metrics import Intervals, Metrics
 from gaforge.targets import copies
@@ -33,6 +33,12 @@ class Classes(Target):
     least_group_agreement: ClassVar[float] = 0.75
     is_discrete: ClassVar[bool] = True
     has_formula_intervals: ClassVar[bool] = True
+    ratio_name: ClassVar[str] = "odds ratio"
+
+    @property
+    def n_events(self) -> float:
+        """The samples outside the commonest class."""
+        return float(self.counts.sum() * (1 - self.shares.max()))
 
     @property
     def strata(self) -> Array:
@@ -135,7 +141,7 @@ class Classes(Target):
     def for_sklearn(self) -> Array:
         return self.strata
 
-    def usual_scorer(self, folding: Folding) -> str:
+    def usual_scorer(self, splits: list[Split]) -> str:
         return "accuracy"
 
     def from_estimator(self, fitted: Any, X: Array) -> Prediction:

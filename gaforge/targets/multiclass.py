@@ -42,6 +42,18 @@ class Multiclass(Classes):
                 "that label, or name the classes to compare with --positive-class and --negative-class."
             )
 
+    def check_studies(self, studies: Array) -> None:
+        super().check_studies(studies)
+        has_class = (studies == np.unique(studies)[:, None]) @ self.indicators.T > 0
+        linked = np.arange(len(self.classes)) == has_class[has_class.sum(axis=1).argmax()].argmax()
+        for _ in self.classes:
+            linked = has_class[has_class[:, linked].any(axis=1)].any(axis=0)
+        if apart := [f"'{self.classes[code]}'" for code in np.flatnonzero(has_class.any(axis=0) & ~linked)]:
+            raise InputError(
+                f"No study has {listing(apart)} beside the other classes, so that difference cannot be told from one "
+                "between studies. Name the classes to compare with --positive-class and --negative-class."
+            )
+
     @cached_property
     def indicators(self) -> Array:
         """Classes x samples."""
@@ -82,6 +94,22 @@ class Multiclass(Classes):
         centred = terms - (terms * probabilities).sum(axis=1, keepdims=True)
         scaled = (centred * np.sqrt(probabilities * self.counts)).reshape(len(terms), -1)
         return scaled @ scaled.T
+
+    @property
+    def n_free_scores(self) -> int:
+        return len(self.classes) - 1
+
+    def with_reference(self, free: Array) -> Array:
+        return np.vstack([np.zeros(free.shape[1]), free])
+
+    def column_information(self, columns: Array, predictor: Array) -> Array:
+        probabilities = softmax(predictor, axis=0)[1:]
+        count = len(probabilities)
+        blocks = np.empty((count, len(columns), count, len(columns)))
+        for first, second in zip(*np.tril_indices(count), strict=True):
+            covariance = probabilities[first] * ((first == second) - probabilities[second])
+            blocks[first, :, second] = blocks[second, :, first] = (columns * (self.counts * covariance)) @ columns.T
+        return blocks.reshape(count * len(columns), -1)
 
     def search_measure(self, settings: "Judging") -> "Measure[Target]":
         from gaforge.targets.measures.several_classes import SeveralClassesMeasure

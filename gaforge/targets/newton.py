@@ -1,5 +1,6 @@
 """A linear model of any outcome on a few terms, by Newton's method."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,11 @@ from gaforge.targets.base import Target
 _MOST_STEPS = 50
 _MOST_HALVINGS = 30
 _CONVERGED = 1e-12
-"""The loss that a further step would save."""
+LEVELLED_OFF = 1e-8
+"""Both are the loss that a further step would save. At the second, a diverging direction still shows above rounding."""
+_DAMPING = 1e-13
+_STILL_MOVING = 0.1
+"""A change in the predictor. Towards a maximum at infinity every step is about 1, however little it saves."""
 
 
 class LinearFit(NamedTuple):
@@ -18,6 +23,15 @@ class LinearFit(NamedTuple):
     information: Array
     """With the ridge. Its inverse is the coefficients' covariance."""
     predictor: Array
+    last_step: Array
+
+
+class ColumnFit(NamedTuple):
+    coefficients: Array
+    """Free scores x columns."""
+    loss: float
+    diverging: Array
+    """A mask of the columns whose best coefficients are infinite."""
 
 
 def fit_linear(target: Target, terms: Array, ridge: Array | float = 0.0, offset: Array | float = 0.0) -> LinearFit:
@@ -25,31 +39,80 @@ def fit_linear(target: Target, terms: Array, ridge: Array | float = 0.0, offset:
 
     Each coefficient costs ridge × its square / 2.
     """
-    penalty = np.broadcast_to(ridge, len(terms))
+    return _descend(
+        target,
+        lambda coefficients: offset + np.tensordot(coefficients, terms, 1),
+        lambda residuals: np.tensordot(terms, residuals, 2),
+        lambda predictor: target.information(terms, predictor),
+        np.zeros(len(terms)),
+        np.broadcast_to(ridge, len(terms)),
+        _CONVERGED,
+        lambda information, descent: np.linalg.lstsq(information, descent)[0],
+    )
+
+
+def fit_columns(
+    target: Target, columns: Array, start: Array, ridge: Array | float = 0.0, tolerance: float = LEVELLED_OFF
+) -> ColumnFit:
+    """Every free score has its own coefficient for each of `columns`, which is columns x samples. So has `start`."""
 
     def predictor_of(coefficients: Array) -> Array:
-        return offset + np.tensordot(coefficients, terms, 1)
+        return target.with_reference(coefficients.reshape(start.shape) @ columns)
 
-    def cost(coefficients: Array) -> float:
-        return target.loss(predictor_of(coefficients)) + penalty @ coefficients**2 / 2
+    fitted = _descend(
+        target,
+        predictor_of,
+        lambda residuals: (residuals[-len(start) :] @ columns.T).ravel(),
+        lambda predictor: target.column_information(columns, predictor),
+        start.ravel(),
+        np.broadcast_to(ridge, start.shape).ravel(),
+        tolerance,
+        _damped_step,
+    )
+    steps = np.abs(fitted.last_step).reshape(start.shape).max(axis=0)
+    is_moving = np.ptp(predictor_of(fitted.last_step)) > _STILL_MOVING
+    diverging = is_moving & (steps > steps.max(initial=0) / 100)
+    return ColumnFit(fitted.coefficients.reshape(start.shape), target.loss(fitted.predictor), diverging)
 
-    coefficients = np.zeros(len(terms))
-    reached = cost(coefficients)
-    for _ in range(_MOST_STEPS):
+
+def _damped_step(information: Array, descent: Array) -> Array:
+    """A tenth of the time of least squares. The damping stands in for that where columns are dependent."""
+    damping = _DAMPING * information.diagonal().max(initial=1e-6)
+    return np.linalg.solve(information + damping * np.eye(len(descent)), descent)
+
+
+def _descend(
+    target: Target,
+    predictor_of: Callable[[Array], Array],
+    project: Callable[[Array], Array],
+    information_at: Callable[[Array], Array],
+    coefficients: Array,
+    penalty: Array,
+    tolerance: float,
+    solve: Callable[[Array, Array], Array],
+) -> LinearFit:
+    def cost(coefficients: Array) -> tuple[float, Array]:
         predictor = predictor_of(coefficients)
-        descent = np.tensordot(terms, target.counts * target.residuals(predictor), 2) - penalty * coefficients
-        information = target.information(terms, predictor) + np.diag(penalty)
-        step = np.linalg.lstsq(information, descent)[0]
-        if step @ descent < _CONVERGED:
+        return target.loss(predictor) + penalty @ coefficients**2 / 2, predictor
+
+    reached, predictor = cost(coefficients)
+    for _ in range(_MOST_STEPS):
+        descent = project(target.counts * target.residuals(predictor)) - penalty * coefficients
+        information = information_at(predictor) + np.diag(penalty)
+        step = solve(information, descent)
+        if step @ descent < tolerance:
             coefficients = coefficients + step
             break
         for _ in range(_MOST_HALVINGS):
-            if (lowered := cost(coefficients + step)) <= reached:
+            lowered, predictor = cost(coefficients + step)
+            if lowered <= reached:
                 break
             step /= 2
+        else:  # rounding is all that is left
+            break
         coefficients = coefficients + step
         reached = lowered
-    return LinearFit(coefficients, information, predictor_of(coefficients))
+    return LinearFit(coefficients, information, predictor_of(coefficients), step)
 
 
 def per_score(columns: Array, n_scores: int) -> Array:

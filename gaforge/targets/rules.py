@@ -16,6 +16,7 @@ from gaforge.targets.prediction import Prediction
 RISK_GROUPS = ["low risk", "high risk"]
 NO_SURVIVAL = "--at is for a survival model, and this one was trained without --time."
 _LARGEST_LOG_HAZARD = 50
+LARGEST_LOG_RATE = 150
 
 
 class Rule(Stored):
@@ -161,6 +162,18 @@ class Line(Rule):
         return {target or "prediction": self.predict(score[None]).value}
 
 
+class Rate(Rule):
+    """Its score is the logarithm of an expected count."""
+
+    kind: Literal["rate"] = "rate"
+
+    def predict(self, scores: Array) -> Prediction:
+        return Prediction(scores[0], np.exp(np.minimum(scores[0], LARGEST_LOG_RATE)))
+
+    def in_words(self, labels: Sequence[str], target: str) -> list[str]:
+        return [f"{target or 'prediction'} = exp(score)"]
+
+
 class Hazards(Rule):
     """Proportional hazards: S(t) = exp(−H(t) × exp(slope × (score − cut)))."""
 
@@ -184,7 +197,7 @@ class Hazards(Rule):
     def survival(self, score: Array, time: float) -> Array:
         if not 0 <= time <= self.longest_follow_up:
             raise InputError(
-                f"--at {time:g}: the training samples were followed from 0 to {self.longest_follow_up:g}, and nothing "
+                f"At time {time:g}: the training samples were followed from 0 to {self.longest_follow_up:g}, and nothing "
                 "is known beyond. Give a time in that range, in the same unit."
             )
         baseline = [0.0, *self.cumulative_hazard][np.searchsorted(self.times, time, side="right")]
@@ -207,7 +220,7 @@ class Hazards(Rule):
         return np.exp(np.minimum(self.slope * (score - self.cut), _LARGEST_LOG_HAZARD))
 
 
-AnyRule = Annotated[Threshold | Logistic | Softmax | Line | Hazards, Field(discriminator="kind")]
+AnyRule = Annotated[Threshold | Logistic | Softmax | Line | Rate | Hazards, Field(discriminator="kind")]
 
 
 def signed(number: float) -> str:

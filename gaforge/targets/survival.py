@@ -29,6 +29,7 @@ _CLASS_SIZE_PER_EVENT = 1.5
 """By chance, the concordance of d events varies by at most 1/(9d), as does the AUC of two classes of 1.5d."""
 _MOST_HAZARD_STEPS = 500
 _LARGEST_LOG_RATIO = 10
+_MOST_NEWTON_STEPS = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,7 @@ class Survival(Target):
     headlines: ClassVar[tuple[str, ...]] = ("concordance",)
     fits: ClassVar[tuple[str, ...]] = ("concordance",)
     has_intercept: ClassVar[bool] = False
+    ratio_name: ClassVar[str] = "hazard ratio"
 
     @cached_property
     def risk_sets(self) -> RiskSets:
@@ -55,6 +57,10 @@ class Survival(Target):
         if len(known):
             scores[known] = self.take(known).residuals(np.zeros((1, len(known))))[0]
         return scores
+
+    @property
+    def identity(self) -> Array:
+        return (2 * self.y - 1) * (self.times + 1)
 
     @property
     def varies(self) -> bool:
@@ -135,6 +141,20 @@ class Survival(Target):
     def information(self, terms: Array, predictor: Array) -> Array:
         return self.risk_sets.information(terms[:, 0], predictor[0])
 
+    @property
+    def n_events(self) -> float:
+        return self.observations(self.counts)
+
+    def observations(self, counts: Array) -> float:
+        return float(counts @ self.y)
+
+    def column_information(self, columns: Array, predictor: Array) -> Array:
+        return self.risk_sets.information(columns, predictor[0]) if len(columns) else np.empty((0, 0))
+
+    def explained(self, null_loss: float, losses: Array) -> Array:
+        """O'Quigley, Xu and Stare's measure. No model brings a partial likelihood near 1."""
+        return -np.expm1(np.minimum(2 * (losses - null_loss) / self.n_events, _LARGEST_LOG_RATIO))
+
     def search_measure(self, settings: "Judging") -> "Measure[Target]":
         from gaforge.targets.measures.concordance import ConcordanceMeasure
 
@@ -178,7 +198,7 @@ class Survival(Target):
         group = np.concatenate([prediction.value for _, prediction in parts])
         members = {name: pooled.take(np.flatnonzero(group == code)) for code, name in enumerate(RISK_GROUPS)}
         groups = {name: part._as_group() for name, part in members.items()}
-        return Breakdown(split, risk_groups=groups, hazard_ratio=pooled._hazard_ratio(group, inflation))
+        return Breakdown(split, risk_groups=groups, hazard_ratio=_hazard_ratio(parts, inflation))
 
     def _as_group(self) -> RiskGroup:
         if not len(self):
@@ -186,17 +206,6 @@ class Survival(Target):
         curve = self.risk_sets.kaplan_meier()
         halved = curve.times[curve.values <= 0.5 + 1e-12]
         return RiskGroup(len(self), int(self.stratum_sizes[1]), float(halved[0]) if len(halved) else None)
-
-    def _hazard_ratio(self, group: Array, inflation: float) -> Estimate | None:
-        """None unless both groups have events among each other's, without which it is 0 or infinite."""
-        if len(np.unique(group[self.y == 1])) < 2:
-            return None
-        fitted = fit_linear(self, group[None, None])
-        log_ratio = float(fitted.coefficients[0])
-        if abs(log_ratio) > _LARGEST_LOG_RATIO or not fitted.information[0, 0] > 1e-6:
-            return None
-        margin = Z * math.sqrt(inflation / fitted.information[0, 0])
-        return Estimate(*np.exp([log_ratio, log_ratio - margin, min(log_ratio + margin, 300)]).tolist())
 
     def guess(self, count: int) -> Prediction:
         return Prediction(np.zeros(count), np.zeros(count))
@@ -214,3 +223,23 @@ class Survival(Target):
 
     def _predicted(self, coefficients: Array, X: Array, unseen: Array) -> Prediction:
         return self.linear_rule((X @ coefficients)[None]).predict((unseen @ coefficients)[None])
+
+
+def _hazard_ratio(parts: Assessed, inflation: float) -> Estimate | None:
+    """Of a Cox model with a stratum for each part, so that no difference between studies counts.
+
+    None unless both groups have events among each other's, without which it is 0 or infinite.
+    """
+    strata = [(target, prediction.value[None]) for target, prediction in parts if target.varies]
+    log_ratio = 0.0
+    for _ in range(_MOST_NEWTON_STEPS):
+        descent = sum(target.counts @ (group * target.residuals(log_ratio * group))[0] for target, group in strata)
+        information = sum(target.information(group[None], log_ratio * group)[0, 0] for target, group in strata)
+        if not information > 1e-6 or abs(log_ratio) > _LARGEST_LOG_RATIO:
+            return None
+        step = float(np.clip(descent / information, -1, 1))
+        log_ratio += step
+        if abs(step) < 1e-10:
+            break
+    margin = Z * math.sqrt(inflation / information)
+    return Estimate(*np.exp([log_ratio, log_ratio - margin, min(log_ratio + margin, 300)]).tolist())

@@ -97,7 +97,7 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
         models |= fitted.rivals() if fold.estimates else {}
         predictions = {name: model.predict(held_out) for name, model in models.items()}
         if fold.estimates:
-            result.features = models["best"].used_features()
+            result.features = models["best"].chosen_features()
             result.share = {} if fold.repeat else fitted.fold_share(held_out)
     if config.cv.baselines and fold.estimates and train.target.varies:
         from gaforge.validation.baselines import baseline_predictions

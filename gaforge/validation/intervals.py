@@ -10,6 +10,7 @@ from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
 from gaforge.data.groups import agreement
 from gaforge.stats.design import Design
+from gaforge.stats.intervals import t_quantile
 from gaforge.stats.metrics import METRICS, Intervals, Metrics, mean_metrics
 from gaforge.stats.ranks import midranks
 from gaforge.targets import Prediction, Target
@@ -107,10 +108,8 @@ def of_folds(target: Target, measured: list[Metrics], n_folds: int, sizes: Array
 
 
 def _fold_margin(values: list[float], n_folds: int) -> float:
-    from scipy.special import stdtrit
-
     error = math.sqrt(np.var(values, ddof=1) * (1 / len(values) + 1 / (n_folds - 1)))
-    return float(stdtrit(len(values) - 1, 0.975) * error)
+    return t_quantile(len(values) - 1) * error
 
 
 def gain_of_folds(gains: list[float], n_folds: int) -> Estimate | None:

@@ -65,6 +65,9 @@ def _repeated_samples(train: Dataset, test: Dataset, has_ids: bool, under_any_id
     }
     if X.shape[1] < 5 and 2 * len(repeated) < len(test):  # a few columns agree by chance
         repeated = set()
-    if under_any_id and (codes := duplicate_codes(both, np.concatenate([train.y, test.y]))) is not None:
+    if (
+        under_any_id
+        and (codes := duplicate_codes(both, np.concatenate([train.target.identity, test.target.identity]))) is not None
+    ):
         repeated.update(np.flatnonzero(np.isin(codes[len(X) :], codes[: len(X)])).tolist())
     return [test.samples[row] for row in sorted(repeated)]

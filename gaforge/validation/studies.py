@@ -18,7 +18,6 @@ MAX_STUDIES = 200
 
 
 def refuse_confounded(data: Dataset) -> None:
-    """Evidence is weighed within studies, so some study must hold it."""
     studies = data.design.studies
     if studies is None:
         return
@@ -28,11 +27,7 @@ def refuse_confounded(data: Dataset) -> None:
             f"--study needs from 2 to {MAX_STUDIES} studies, and there are {len(names):,} ({listing(names, 4)}). "
             "For subjects or other small groups, use --group-by."
         )
-    if not any(data.target.take(np.flatnonzero(studies == name)).varies for name in names):
-        raise InputError(
-            "The target varies within no study, so a difference between samples cannot be told from one between "
-            "studies. No signature or estimate is possible."
-        )
+    data.target.check_studies(studies)
 
 
 def plan_folds(data: Dataset, settings: Cv) -> list[Fold]:

@@ -70,7 +70,8 @@ def standardised(cells: Array, floor: float | None, typical: Array, spread: Arra
 class LogContrast(_Features):
     """ln(x / typical). A zero counts as floor × the sample's level, the geometric mean of its other x / typical.
 
-    So under weights that sum to zero, no factor on a whole sample changes its score.
+    So under weights that sum to zero, no factor on a whole sample changes its score. A sample with none of the
+    features has no ratios, and scores 0.
     """
 
     kind: Literal["log_contrast"] = "log_contrast"
@@ -80,4 +81,4 @@ class LogContrast(_Features):
         present = cells > 0
         logs = np.log(np.where(present, cells, self.floor) / np.array(self.typical)[:, None])
         level = (logs * present).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
-        return logs + ~present * level
+        return (logs + ~present * level) * present.any(axis=0)

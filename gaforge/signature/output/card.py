@@ -24,7 +24,7 @@ def value_in_words(card: Scorecard) -> str:
     if not isinstance(scale, Standard):
         return (
             f"value = ln(x / typical). An x of 0 counts as {scale.floor!r} × the geometric mean of x / typical over the "
-            "card's other features that are not 0."
+            "card's other features that are not 0. If all are 0, so is the score."
         )
     deviation = "(x - typical)" if scale.floor is None else f"ln((x + {scale.floor!r}) / typical)"
     return f"value = {deviation} / spread, kept from {-LIMIT} to {LIMIT}"
@@ -68,7 +68,7 @@ def described_card(found: FoundCard, names: list[str], train: Dataset, labels: l
             typical=scale.typical[place],
             spread=scale.spread[place] if isinstance(scale, Standard) else None,
             direction=target.lean_words(points[:, place]),
-            medians=[float(rounded(np.median(cells[place, mask]))) for mask in masks.values()],
+            medians=[float(rounded(np.median(cells[place, mask]), digits=4)) for mask in masks.values()],
             selection_frequency=found.frequency[feature],
             confirmed=feature in found.confirmed,
             substitutes=[names[other] for other in found.substitutes[place]],

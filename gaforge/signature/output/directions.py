@@ -28,7 +28,7 @@ def directions(train: Dataset, features: list[str], weights: Array) -> list[Dire
         residuals = target.residuals(target.null_predictor() + np.zeros(len(rows)))
         leans = np.array([correlations(ranks, own, target.weights) for own in residuals])[scores, places]
         for direction, lean, varies in zip(found, leans.tolist(), np.ptp(ranks, axis=1) > 0, strict=True):
-            direction.by_study[study] = lean if varies and target.varies else None
+            direction.by_study[study] = round(lean, 12) + 0.0 if varies and target.varies else None
     return found
 
 
