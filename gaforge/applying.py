@@ -1,8 +1,11 @@
 """A saved model, opened and applied to a later table."""
 
 import logging
+import math
 import os.path
+from typing import Any
 
+import numpy as np
 from pydantic import ValidationError
 
 from gaforge.arrays import Columns
@@ -88,9 +91,16 @@ def reduced_table(run: str, path: str, labels: str, config: Config) -> Columns:
         reading.weight,
         *reading.covariates,
         reading.time,
+        reading.exposure,
     ]
     for title, cells in table.text_columns([name for name in design if name]).items():
         columns.setdefault(title, cells)
     if table.labels is not None:
         columns[reading.target or "target"] = table.labels.cells if reading.classes or reading.time else table.target.y
-    return columns
+    return {title: _without_needless_decimals(cells) for title, cells in columns.items()}
+
+
+def _without_needless_decimals(cells: Any) -> Any:
+    if not isinstance(cells, np.ndarray) or cells.dtype != float or (cells % 1 > 0).any():
+        return cells
+    return [None if math.isnan(cell) else int(cell) for cell in cells.tolist()]

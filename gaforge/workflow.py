@@ -189,7 +189,7 @@ def _assess(
     tables = []
     for name in (name for name in ("best", "jury") if name in models):
         model = models[name]
-        assessment = Assessment(model.chosen_features())
+        assessment = Assessment(model.used_features())
         setattr(summary, name, assessment)
         for split, part in parts.items():
             if not part or (split == "test" and name in untested):

@@ -115,3 +115,11 @@ def test_force_keeps_checkpoints_until_the_input_is_read(cli):
 def test_an_estimator_refuses_settings_that_it_would_ignore():
     with pytest.raises(InputError, match=r"data\.ignore"):
         SignatureClassifier(settings={"data.ignore": "x0"}).fit(np.eye(6), [0, 1] * 3)
+
+
+@pytest.mark.parametrize("column", ["x", "y"])
+def test_a_minus_after_the_number_is_no_unit(cli, column):
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)).round(2), columns=["x", "z", "y"])
+    frame[column] = [f"{abs(value)}{'-' * (value < 0)}" for value in frame[column]]
+    frame.to_csv("X.csv", index=False)
+    assert "-'" in cli.refusal("select", "X.csv")

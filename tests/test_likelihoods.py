@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from sklearn.datasets import load_iris
-from sklearn.metrics import log_loss
+from sklearn.metrics import log_loss, mean_poisson_deviance
 from sklearn.model_selection import StratifiedKFold
 from tables import predicted
 
@@ -250,8 +250,48 @@ def test_recall_and_cost_set_the_threshold(cli, model):
     assert (called.prediction == "b").tolist() == (called.p_b >= 0.2).tolist()
 
 
-def test_features_that_pay_only_together_are_found_among_more_than_there_are_rows():
+def test_among_more_features_than_rows_the_default_finds_the_true_ones():
     rng = np.random.default_rng(0)
-    X = rng.normal(size=(250, 600))
-    y = X[:, :8] @ np.tile([1.5, -1.5], 4) + rng.logistic(size=250) > 0
+    X = rng.normal(size=(400, 600))
+    y = X[:, :8] @ np.tile([1, -1], 4) + rng.logistic(size=400) > 0
     assert select(X, y, n_gen=1).selected.tolist() == list(range(8))
+
+
+def test_counts_are_judged_by_their_deviance_and_no_baseline_learns_from_the_exposure(cli):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(600, 3))).add_prefix("x")
+    lifetime = rng.exponential(np.exp(-frame.x0))
+    frame = frame.assign(years=np.minimum(lifetime, 1), y=(lifetime < 1) * 1)
+    options = [
+        "--exposure=years",
+        "--fitness=bic",
+        "--baselines",
+        "--set=cv.outer_folds=2",
+        "--set=data.holdout_ratio=0.4",
+    ]
+    found = run(cli, frame, *options)
+    held = found.table("predictions.csv").query("split == 'test'")
+    years = frame.years[held["sample"]]
+    null = mean_poisson_deviance(held.truth, years * held.truth.sum() / years.sum())
+    explained = 1 - mean_poisson_deviance(held.truth, held.prediction) / null
+    assert 0.15 < found.summary["best"]["test"]["deviance_explained"] == pytest.approx(explained)
+    ours = found.summary["cv"]["deviance_explained"]
+    assert found.summary["baselines"]["lasso"]["deviance_explained"] == pytest.approx(ours, abs=0.03)
+    assert 0 < found.summary["baselines"]["random_forest"]["deviance_explained"] < ours
+    assert "times as much" not in found.err
+    frame.drop(columns="years").to_csv("later.csv", index=False)
+    assert "the exposure" in cli.refusal("predict", found.folder, "later.csv")
+
+
+def test_the_scale_of_sampling_weights_changes_nothing():
+    frame = cohort("logistic")
+    y, weights = frame.pop("y"), np.random.default_rng(0).uniform(1, 4, len(frame))
+    found = [select(frame, y, fitness_function="aic", sample_weight=own) for own in (weights, weights / weights.sum())]
+    assert len(found[0].names) > 1
+    assert found[0].aic == pytest.approx(found[1].aic)
+
+
+def test_an_information_criterion_needs_no_folds_and_an_exposure_may_be_a_column_of_a_frame():
+    frame = cohort("poisson", rows=17, features=3).drop(columns="ward")
+    found = select(frame.drop(columns="y"), frame.y, exposure="area", fitness_function="aic")
+    assert found.log_likelihood == pytest.approx(reference("poisson", frame, found.names)[0])

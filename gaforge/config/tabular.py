@@ -61,6 +61,10 @@ class Select(Settings):
     n_workers: int = key(0, "Subsets scored at once; 0 follows general.thread_number.", ge=0, le=1024)
     n_results: int = key(20, "Best distinct subsets listed in results.csv.", ge=1, le=100_000)
 
+    @property
+    def is_for_counts(self) -> bool:
+        return self.model == "poisson" or bool(self.exposure)
+
 
 Variant = Literal["GA1", "GA2", "GA3", "GA4", "GA5", "GA6"]
 

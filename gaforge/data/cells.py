@@ -63,5 +63,10 @@ def split_unit(cell: str) -> tuple[str, str] | None:
     return found[2], f"{found[1].strip()}#{found[3] or ''}"
 
 
+def is_unit(affix: str) -> bool:
+    """A bound, as in <5, is none. Nor is the sign that some ledgers put last."""
+    return set("<>≤≥+").isdisjoint(affix) and not affix.endswith(("-", "−"))
+
+
 def number_text(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")

@@ -64,7 +64,7 @@ def _facts(reading: Reading, data: Dataset) -> list[Finding]:
 
 def _flag_for(aside: Aside) -> str:
     flags = {"ignored": "--ignore", "group": "--group-by", "time": "--time"}
-    flags |= {"covariate": "--adjust", "weight": "--weight", "study": "--study"}
+    flags |= {"covariate": "--adjust", "weight": "--weight", "study": "--study", "exposure": "--exposure"}
     return flags.get(aside.role, "" if aside.is_row else "--use")
 
 
@@ -194,7 +194,7 @@ def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
     if reading.affixes:
         lines.append(f"Read as numbers without their unit: {listing(reading.affixes)}.")
     for names, aside in _by_reason(reading, 6):
-        if aside.role in ("group", "time", "covariate", "weight", "study"):
+        if aside.role in ("group", "time", "covariate", "weight", "study", "exposure"):
             continue
         undo = "; --use makes it a feature" if _flag_for(aside) == "--use" else ""
         undo = "; --adjust makes it a covariate" if aside.reason == HOLDS_TEXT else undo

@@ -6,7 +6,7 @@ from gaforge.arrays import Array
 from gaforge.config.common import Data
 from gaforge.data import dates
 from gaforge.data.categories import are_genotypes, case_variants
-from gaforge.data.cells import is_missing, parse_number, split_unit
+from gaforge.data.cells import is_missing, is_unit, parse_number, split_unit
 from gaforge.data.dates import DateOrder
 from gaforge.data.serial import BEYOND_CHANCE
 from gaforge.errors import InputError
@@ -62,7 +62,7 @@ def shared_affix(table: RawTable, column: int) -> str | None:
         if not (parts := split_unit(word)) or np.isnan(parse_number(parts[0], table.source.comma)):
             return None
         affixes.add(parts[1].casefold())
-    if len(affixes) != 1 or len(words) < 3 or not set("<>≤≥+").isdisjoint(affix := affixes.pop()):
+    if len(affixes) != 1 or len(words) < 3 or not is_unit(affix := affixes.pop()):
         return None
     return affix
 

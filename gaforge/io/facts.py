@@ -1,4 +1,4 @@
-"""The columns that settings name beside the target: covariates, weights and studies."""
+"""The columns that settings name beside the target: covariates, weights, studies and exposures."""
 
 import logging
 from dataclasses import replace
@@ -19,6 +19,7 @@ from gaforge.io.grouping import named_column
 from gaforge.io.outcomes import Labels
 from gaforge.io.reading import Reading
 from gaforge.targets.base import spelled
+from gaforge.targets.counts import Counts
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,10 @@ def with_facts(data: Dataset, reading: Reading, config: Config) -> Dataset:
         data = replace(
             data, annotations={title: cells for title, cells in data.annotations.items() if title != reading.weight}
         )
+    if config.general.task == "select" and config.select.is_for_counts:
+        reading.counts = True
+        reading.exposure = _titles([config.select.exposure], data, "--exposure")[0] if config.select.exposure else None
+        data = _as_counts(data, data.annotations, reading, settings, "")
     if config.cv.study:
         _titles([config.cv.study], data, "--study")
         reading.study, cells = named_column(config.cv.study, data.annotations, "--study", data.samples)
@@ -71,6 +76,7 @@ def with_later_facts(data: Dataset, columns: Annotations, reading: Reading, sett
             data = _with_weights(data, title, columns[title], settings, reading)
         else:
             log.warning(f"{source} has no '{name}', so its samples all weigh the same.")
+    data = _as_counts(data, columns, reading, settings, source) if reading.counts else data
     places = positions(reading.covariates, titles)
     if max(places, default=-1) < 0:
         return data
@@ -146,6 +152,18 @@ def _with_weights(data: Dataset, title: str, cells: list[str], settings: Data, r
     column = Labels(cells, title, f"The weight '{title}'", if_text="and a weight is a number of 0 or more.")
     weights = column.as_numbers(data.samples, settings.decimal, reading.decimal_comma or None)
     return replace(data, target=weighted(data.target, weights, data.samples, column.source))
+
+
+def _as_counts(data: Dataset, columns: Annotations, reading: Reading, settings: Data, source: str) -> Dataset:
+    if not reading.exposure:
+        return replace(data, target=Counts.of(data.target, data.samples))
+    place = positions([reading.exposure], list(columns))[0]
+    if place < 0:
+        raise InputError(f"{source} has no '{reading.exposure}', the exposure. For rates, add it as a column of ones.")
+    title, cells = list(columns.items())[place]
+    column = Labels(cells, title, f"The exposure '{title}'", if_text="and an exposure is a number above 0.")
+    exposure = column.as_numbers(data.samples, settings.decimal, reading.decimal_comma or None)
+    return replace(data, target=Counts.of(data.target, data.samples, exposure, title))
 
 
 def _refuse_useless(covariates: Dataset) -> None:

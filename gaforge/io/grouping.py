@@ -92,7 +92,9 @@ def read_design(
     """`annotations` are those of other files. The columns that give groups are set aside."""
     everything = roles.annotations(with_ids=True) | annotations
     spoken_for = [
-        name for name in (config.cv.study, config.data.weight) if name.casefold() != config.cv.group_by.casefold()
+        name
+        for name in (config.cv.study, config.data.weight, config.select.exposure)
+        if name.casefold() != config.cv.group_by.casefold()
     ]
     everything = {
         title: cells for title, cells in everything.items() if not title or positions([title], spoken_for)[0] < 0

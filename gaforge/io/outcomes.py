@@ -7,7 +7,7 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.data.categories import level_codes
-from gaforge.data.cells import parse_number, split_unit
+from gaforge.data.cells import is_unit, parse_number, split_unit
 from gaforge.data.labels import is_unknown
 from gaforge.data.names import require
 from gaforge.errors import InputError, listing
@@ -88,7 +88,7 @@ class Labels:
         cells = ["" if is_unknown(cell) else cell for cell in self.cells]
         parts = [split_unit(cell) if cell else None for cell in cells]
         affixes = {part[1].casefold() for part in parts if part} - {"#"}
-        if len(affixes) == 1 and set("<>≤≥+").isdisjoint(affixes.pop()):
+        if len(affixes) == 1 and is_unit(affixes.pop()):
             cells = [part[0] if part else cell for part, cell in zip(parts, cells, strict=True)]
         comma = uses_decimal_comma(cells, decimal, self.source, usual)
         values = np.array([parse_number(cell, comma) for cell in cells])

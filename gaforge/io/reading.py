@@ -22,6 +22,7 @@ Role = Literal[
     "time",
     "covariate",
     "weight",
+    "exposure",
     "study",
     "stand-in",
     "summary",
@@ -55,6 +56,9 @@ class Reading(Stored):
     """The labels of each class, if not just its name; for survival, those of the censored and of the events."""
     time: str | None = None
     """The column of follow-up times."""
+    counts: bool = False
+    """Whether the target is for a Poisson model."""
+    exposure: str | None = None
     set_aside: list[Aside] = []
     group_by: str | None = None
     group_columns: list[str] = []

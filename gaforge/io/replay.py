@@ -78,7 +78,9 @@ class LaterTable:
             annotations = self._annotations(group_by)
             design = later_design(reading, annotations, self.samples, self._all_numbers(), group_by)
             data = replace(data, annotations=annotations, design=design)
-        named = self.text_columns([*reading.covariates, *filter(None, [settings.weight or reading.weight])])
+        named = self.text_columns(
+            [*reading.covariates, *filter(None, [settings.weight or reading.weight, reading.exposure])]
+        )
         data = facts.with_later_facts(data, named | self.beside, reading, settings, self.sheet.name)
         return without_blank(data, features.blank, self.sheet.name)
 

@@ -18,7 +18,7 @@ from gaforge.io.reading import Aside, Role
 from gaforge.matrices import Matrix, sketch
 from gaforge.targets import Target
 
-_ANNOTATING_ROLES = ("annotation", "date", "group", "covariate", "weight", "study")
+_ANNOTATING_ROLES = ("annotation", "date", "group", "covariate", "weight", "study", "exposure")
 
 HOLDS_TEXT = "it holds text"
 

@@ -86,7 +86,7 @@ def set_aside_endpoints(reading: Reading, roles: Roles, annotations: Annotations
         _ask_if_censored(reading, roles, config)
         return annotations
     table = roles.table
-    named = [*config.data.adjust, config.data.weight, config.cv.study]
+    named = [*config.data.adjust, config.data.weight, config.cv.study, config.select.exposure]
     kept = {title: cells for title, cells in annotations.items() if positions([title], named)[0] >= 0}
     if reading.time:
         for column in roles.open:

@@ -256,6 +256,7 @@ def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: 
         roles.set_aside_named([settings.time], "time", "--time names it")
     roles.set_aside_named(settings.adjust, "covariate", "--adjust names it")
     roles.set_aside_named(filter(None, [settings.weight]), "weight", "--weight names it")
+    roles.set_aside_named(filter(None, [config.select.exposure]), "exposure", "--exposure names it")
     roles.set_aside_named(filter(None, [config.cv.study]), "study", "--study names it")
     if config.cv.group_by and not is_off(config.cv.group_by):
         roles.set_aside_named([config.cv.group_by], "group", "--group-by names it")

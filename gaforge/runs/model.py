@@ -25,10 +25,6 @@ class Model(Stored):
     def predict(self, data: Dataset) -> Prediction:
         """`data` holds the used features, by name, in any order."""
 
-    def chosen_features(self) -> list[str]:
-        """Without any that it needs for another reason."""
-        return self.used_features()
-
     def stored_features(self) -> list[str]:
         """With those of its other sizes."""
         return self.used_features()
@@ -62,7 +58,7 @@ class ScoringModel(Model):
         return self.rule.n_classes
 
     def predict(self, data: Dataset) -> Prediction:
-        return self.rule.predict(self.scores(data))
+        return data.target.exposed(self.rule.predict(self.scores(data)))
 
     def survival(self, prediction: Prediction, time: float) -> Array:
         return self.rule.survival(prediction.score, time)

@@ -9,6 +9,7 @@ import numpy as np
 from gaforge.arrays import Array, Columns
 from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
+from gaforge.data.names import require
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context, Progress
 from gaforge.io.frames import (
@@ -25,6 +26,7 @@ from gaforge.select.findings import coefficient_table
 from gaforge.select.fitness import Supplied
 from gaforge.stats.design import Split
 from gaforge.targets import Target
+from gaforge.targets.counts import Counts
 
 _SPELLINGS = {"R2": "r2", "R2pen": "r2_penalized", "AIC": "aic", "BIC": "bic"}
 _GENERATIONS_PER_LINE = 10
@@ -46,7 +48,7 @@ class Selection:
     bic: float | None
     log_likelihood: float | None
     coefficients: Columns | None
-    """The columns of coefficients.csv."""
+    """The columns of coefficients.csv, for `pandas.DataFrame`."""
     frequency: Array
     """For each column, its share of the best distinct subsets."""
     evaluations: int
@@ -112,22 +114,35 @@ def run_selection(train: Dataset, config: Config, supplied: Supplied, verbose: b
     config.select = settings.model_copy(
         update={"keep": keep, "exposure": places.get(settings.exposure, settings.exposure)}
     )
+    columns = train.features
+    train = _as_counts(train, config.select.exposure) if settings.is_for_counts else train
     task.check(train, None, config, supplied)
     fitted = task.fit(train, config, replace(Context.of(config), watch=_write_progress if verbose else None), supplied)
     figures = {name: float(values[0]) for name, values in fitted.figures().items()}
     inference = fitted.inference(fitted.akaike_weights())
-    names = fitted.model.chosen_features()
+    names = fitted.model.used_features()
     frequency = dict(zip(fitted.train.features, fitted.masks.mean(axis=0), strict=True))
     return Selection(
-        selected=np.flatnonzero(np.isin(train.features, names)),
+        selected=np.flatnonzero(np.isin(columns, names)),
         names=names,
         fitness=float(fitted.fit[0]),
         coefficients=coefficient_table(inference) if inference else None,
-        frequency=np.array([frequency.get(name, 0.0) for name in train.features]),
+        frequency=np.array([frequency.get(name, 0.0) for name in columns]),
         evaluations=fitted.evaluations,
         history=fitted.history,
         **{name: figures.get(name) for name in ("r2", "r2_penalized", "aic", "bic", "log_likelihood")},
     )
+
+
+def _as_counts(train: Dataset, exposure: str) -> Dataset:
+    if not exposure:
+        return replace(train, target=Counts.of(train.target, train.samples))
+    place = require([exposure], train.features, "exposure", "X")[0]
+    others = train.features[:place] + train.features[place + 1 :]
+    if train.features[place] in train.levels or not others:
+        raise InputError(f"The exposure '{exposure}' must hold numbers, and X further columns.")
+    target = Counts.of(train.target, train.samples, train.X[:, place], exposure)
+    return replace(train, X=np.delete(train.X, place, axis=1), features=others, target=target)
 
 
 def _write_progress(progress: Progress) -> None:

@@ -28,7 +28,6 @@ class BestSubset(Best):
     cv_score_penalized: float | None = None
     formula: str | None = None
     model: str = ""
-    exposure: str | None = None
     threshold: float | None = None
     is_proven: bool = False
     """Whether no subset within the constraints has a better fit."""
@@ -54,12 +53,13 @@ class SelectionFindings(Findings):
         criteria = ", ".join(f"{title} {shown(value)}" for title, value in figures.items() if value is not None)
         model = f" for a {best.model} model" if best.model else ""
         lines = [
-            f"Selected {best.k} of {summary.n_features - bool(best.exposure):,} features{model}",
+            f"Selected {best.k} of {summary.n_features:,} features{model}",
             ", ".join(map(shown, summary.best.features)),
             f"Search criteria, from the rows that chose them: {criteria}",
         ]
-        if best.exposure:
-            lines.append(f"Counts are per unit of {shown(best.exposure)}.")
+        if best.model == "poisson":
+            exposure = f"{shown(config.select.exposure)} × " if config.select.exposure else ""
+            lines.append(f"Expected count = {exposure}exp(the sum of estimate × term)")
         if best.threshold is not None:
             negative, positive = class_names(summary.classes, config)
             lines.append(f"{positive} from a score of {best.threshold:.6g}, else {negative}")

@@ -1,7 +1,7 @@
 """What a subset of features is worth, for the chosen model and criterion. A mask here is of features."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -42,9 +42,7 @@ def linear_alpha(settings: Select, supplied: Supplied) -> float | None:
 
 
 class Fitness:
-    def __init__(
-        self, train: Dataset, settings: Select, context: Context, supplied: Supplied, exposure: str | None = None
-    ) -> None:
+    def __init__(self, train: Dataset, settings: Select, context: Context, supplied: Supplied) -> None:
         self.train = train
         self.settings = settings
         self.criterion = settings.fitness_function if settings.fitness_function in CRITERIA else "cv"
@@ -62,7 +60,7 @@ class Fitness:
         self.scorer: SubsetScorer
         if is_likelihood(settings, supplied):
             self.scoring = "deviance explained"
-            self.scorer = LikelihoodScorer(X, target, self.splits, workers, exposure)
+            self.scorer = LikelihoodScorer(X, target, self.splits, workers)
             return
 
         self.scoring = getattr(supplied.scorer, "__name__", "score") if supplied.scorer else settings.scoring
@@ -93,6 +91,10 @@ class Fitness:
     @property
     def has_deviance(self) -> bool:
         return not isinstance(self.scorer, EstimatorScorer)
+
+    @property
+    def n_events(self) -> float:
+        return replace(self.train.target, weights=frequencies(self.train.target)).n_events
 
     @property
     def is_guided(self) -> bool:

@@ -152,7 +152,6 @@ class FittedSelection(Fitted):
             best.threshold = model.threshold
         else:
             best.formula = _formula(model)
-            best.exposure = model.exposure
             best.threshold = model.rule.model_dump().get("threshold")
         inclusion = Inclusion(count, {names[place]: frequency[place] for place in order if frequency[place]})
         findings = SelectionFindings(best=best, inclusion=inclusion, inference=inference)
@@ -166,7 +165,7 @@ def _bounds(fitness: Fitness) -> Bounds:
     least = max(1, settings.min_features, int(kept.sum()))
     most = min(settings.max_features or len(kept), len(kept))
     # With nearly as many coefficients as that, any subset fits perfectly.
-    room, unit = (train.target.n_events, "events") if fitness.is_guided else (len(train), "rows")
+    room, unit = (fitness.n_events, "events") if fitness.is_guided else (len(train), "rows")
     if fitness.has_deviance and not settings.max_features and most > round(room) // 2:
         most = max(least, round(room) // 2)
         log.info(f"Subsets are limited to half as many features as there are {unit}; select.max_features changes that.")
@@ -178,8 +177,7 @@ def _formula(model: LinearModel) -> str | None:
         return None
     terms = zip(model.coefficients[0], model.encoder.names, strict=True)
     added = "".join(f" {'-' if weight < 0 else '+'} {abs(weight)!r}*{quoted(name)}" for weight, name in terms)
-    offset = f" + ln({quoted(model.exposure)})" if model.exposure else ""
-    return f"score = {model.intercepts[0]!r}{added}{offset}"
+    return f"score = {model.intercepts[0]!r}{added}"
 
 
 def _reduced(data: Dataset, features: list[str]) -> Columns:

@@ -42,11 +42,10 @@ class LikelihoodScorer:
 
     penalty_scale = 1.0
 
-    def __init__(self, X: Array, target: Target, splits: list[Split], threads: int, exposure: str | None) -> None:
+    def __init__(self, X: Array, target: Target, splits: list[Split], threads: int) -> None:
         self.target = target = replace(target, weights=frequencies(target))
         self.splits = splits
         self.threads = threads if len(X) >= _SAMPLES_WORTH_THREADS else 1
-        self.exposure = exposure
         self.first = int(target.has_intercept)
         self.columns = np.ones((self.first + X.shape[1], len(X)))
         self.centres = np.zeros(len(self.columns))
@@ -177,7 +176,6 @@ class LikelihoodScorer:
             rule=target.likelihood_rule(scores + intercepts[:, None]),
             coefficients=slopes.tolist(),
             intercepts=intercepts.tolist(),
-            exposure=self.exposure,
         )
 
     def to_units(self, places: Array) -> Array:

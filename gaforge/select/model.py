@@ -8,7 +8,6 @@ from pydantic import PrivateAttr, model_validator
 from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
 from gaforge.data.encoding import Encoder
-from gaforge.data.names import positions
 from gaforge.errors import InputError
 from gaforge.runs.model import Model, ScoringModel
 from gaforge.stored import expect
@@ -23,8 +22,6 @@ class LinearModel(ScoringModel):
     encoder: Encoder
     coefficients: list[list[float]]
     intercepts: list[float]
-    exposure: str | None = None
-    """The column whose logarithm is added to the score."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -35,14 +32,10 @@ class LinearModel(ScoringModel):
         return self
 
     def used_features(self) -> list[str]:
-        return [*self.encoder.features, *filter(None, [self.exposure])]
-
-    def chosen_features(self) -> list[str]:
         return self.encoder.features
 
     def scores(self, data: Dataset) -> Array:
-        offset = np.log(exposure_of(data, self.exposure)) if self.exposure else 0.0
-        return (self.encoder.transform(data) @ np.array(self.coefficients).T + self.intercepts).T + offset
+        return (self.encoder.transform(data) @ np.array(self.coefficients).T + self.intercepts).T
 
     def at_threshold(self, threshold: float) -> Self:
         """For two classes: on the probability of the second."""
@@ -83,21 +76,6 @@ class UnsavedModel(Model):
 
 
 SelectedModel = LinearModel | UnsavedModel
-
-
-def exposure_of(data: Dataset, name: str) -> Array:
-    """A blank sample, which gets no prediction, has 1."""
-    exposure = data.X[:, positions([name], data.features)[0]]
-    exposure = exposure if data.blank is None else np.where(data.blank, 1.0, exposure)
-    if name in data.levels:
-        raise InputError(f"The exposure '{name}' holds text, and needs numbers above 0.")
-    for row in np.flatnonzero(~(exposure > 0))[:1].tolist():
-        found = "missing" if np.isnan(exposure[row]) else f"{exposure[row]:g}"
-        raise InputError(
-            f"The exposure '{name}' is {found} for sample {data.samples[row]}, and must be above 0. Correct the cell, "
-            "or remove the row."
-        )
-    return exposure
 
 
 def model_of(fitted: Any, encoder: Encoder, target: Target) -> SelectedModel:

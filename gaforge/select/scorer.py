@@ -26,7 +26,11 @@ class SubsetScorer(Judge, Protocol):
         """On those rows. `encoder` has the mask's features alone."""
 
 
+def are_whole(weights: Array) -> bool:
+    return bool(np.all(weights % 1 == 0))
+
+
 def frequencies(target: Target) -> Array:
     """Whole weights count rows. Others only say how the rows compare, so they add up to what the rows are worth."""
     counts = target.counts
-    return counts if np.all(counts % 1 == 0) else counts * target.worth / counts.sum()
+    return counts if are_whole(counts) else counts * target.worth / counts.sum()

@@ -14,16 +14,19 @@ from gaforge.data.weights import collapsed, refuse_weights
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.runs.model import Model
+from gaforge.select.criteria import CRITERIA
 from gaforge.select.estimators import CLASSIFIERS
-from gaforge.select.families import LIKELIHOODS, candidates, with_model
+from gaforge.select.families import LIKELIHOODS, with_model
 from gaforge.select.findings import SelectionFindings
 from gaforge.select.fitness import Fitness, Supplied, is_likelihood, linear_alpha
 from gaforge.select.fitted import FittedSelection
 from gaforge.select.model import LinearModel, UnsavedModel
+from gaforge.select.scorer import are_whole
 
 log = logging.getLogger(__name__)
 
 MAX_POPULATION_CELLS = 50_000_000
+_FEWEST_ROWS = 4
 FINDINGS = SelectionFindings
 _NOTHING = Supplied()
 
@@ -56,9 +59,12 @@ def _settled(settings: Select, train: Dataset, supplied: Supplied) -> Select:
 
 def check(train: Dataset, test: Dataset | None, config: Config, supplied: Supplied = _NOTHING) -> None:
     settings = _settled(config.select, train, supplied)
-    train, _ = candidates(train, settings)
     count = len(train.features)
-    if len(train) < 2 * settings.folds:
+    if supplied.scorer and settings.model in ("poisson", "cox"):
+        raise InputError("poisson and cox are fitted and judged by their likelihood. Leave scoring unset.")
+    if len(train) < _FEWEST_ROWS:
+        raise InputError(f"Too few rows: {_FEWEST_ROWS} with a known target are needed, and there are {len(train)}.")
+    if len(train) < 2 * settings.folds and settings.fitness_function not in CRITERIA and not supplied.splits:
         raise InputError(
             f"Too few rows: {settings.folds} folds need {2 * settings.folds} with a known target, and there are "
             f"{len(train)}. Lower select.folds."
@@ -67,6 +73,11 @@ def check(train: Dataset, test: Dataset | None, config: Config, supplied: Suppli
         train.target.refuse_unlearnable()
     if (settings.min_recall or settings.false_negative_cost) and len(train.classes or ()) != 2:
         raise InputError(f"--recall and --cost need two classes, and this run is for {train.target.description}.")
+    if train.target.weights is not None and are_whole(train.target.weights):
+        log.warning(
+            f"Whole-number weights count as repeated rows, so criteria and standard errors rest on "
+            f"{train.target.weights.sum():,.0f} rows. If they are sampling weights, divide them by their mean."
+        )
     if settings.min_features > count:
         raise InputError(f"select.min_features is {settings.min_features}, but there are {count} features. Lower it.")
     if 0 < settings.max_features < len(set(require(settings.keep, train.features, "select.keep", "the table"))):
@@ -91,5 +102,4 @@ def fit(train: Dataset, config: Config, context: Context, supplied: Supplied = _
         refuse_weights(train.target, f"select with {name}", "its estimator is refitted and scored by rows")
     elif not supplied.splits:
         train = collapsed(train)
-    train, exposure = candidates(train, settings)
-    return FittedSelection(Fitness(train, settings, context, supplied, exposure), str(name), context)
+    return FittedSelection(Fitness(train, settings, context, supplied), str(name), context)

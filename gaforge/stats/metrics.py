@@ -46,6 +46,7 @@ METRICS = {
     "coverage": Metric("coverage"),
     "average_precision": Metric("average precision"),
     "brier": Metric("Brier score", highest=2.0, higher_is_better=False),
+    "deviance_explained": Metric("deviance explained", chance=0.0, lowest=-math.inf, ranks_failures=False),
     "r2": Metric("R²", chance=0.0, lowest=-math.inf, ranks_failures=False),
     "rmse": Metric("RMSE", highest=math.inf, higher_is_better=False),
     "mae": Metric("MAE", highest=math.inf, higher_is_better=False),

@@ -289,6 +289,10 @@ class Target(ABC):
         """The variance that is seen over the one that the model assumes, where the two can differ."""
         return None
 
+    def exposed(self, prediction: Prediction) -> Prediction:
+        """From a prediction for one unit of exposure, that for these samples."""
+        return prediction
+
     def likelihood_rule(self, predictor: Array) -> "Rule":
         return self.linear_rule(predictor)
 

@@ -163,7 +163,7 @@ class Line(Rule):
 
 
 class Rate(Rule):
-    """Its score is the logarithm of an expected count."""
+    """Its score is the logarithm of the count that is expected for one unit of exposure."""
 
     kind: Literal["rate"] = "rate"
 

@@ -36,7 +36,7 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
             parts[ALONE + name] = encoder.only(np.arange(len(encoder.features)) == place)
         for name, part in parts.items():
             found[name] = target.ridge(*map(part.transform, tables))
-    return found
+    return {name: held_out.target.exposed(prediction) for name, prediction in found.items()}
 
 
 def lasso_prediction(train: Dataset, held_out: Dataset, as_logs: bool, seed: int) -> Prediction:

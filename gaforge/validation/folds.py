@@ -91,13 +91,13 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
         if fold.estimates:
             log.warning(f"A fold found no model and counts as guessing. {reason}")
         result.guessed = True
-        predictions = {"best": train.target.guess(len(held_out))}
+        predictions = {"best": held_out.target.exposed(train.target.guess(len(held_out)))}
     else:
         models = {name: model for name, model in fitted.models.items() if fold.estimates or name != "jury"}
         models |= fitted.rivals() if fold.estimates else {}
         predictions = {name: model.predict(held_out) for name, model in models.items()}
         if fold.estimates:
-            result.features = models["best"].chosen_features()
+            result.features = models["best"].used_features()
             result.share = {} if fold.repeat else fitted.fold_share(held_out)
     if config.cv.baselines and fold.estimates and train.target.varies:
         from gaforge.validation.baselines import baseline_predictions
