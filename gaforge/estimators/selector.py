@@ -82,7 +82,7 @@ class GeneticSelector(SelectorMixin, Wrapper):  # type: ignore[misc]
         train = self._training_data(X, y, config, groups, sample_weight)
         splits = None
         if self.cv is not None:
-            splitter = check_cv(self.cv, y if train.classes else None, classifier=bool(train.classes))
+            splitter = check_cv(self.cv, y, classifier=train.target.is_discrete)
             splits = splits_among(train, splitter.split(X, y, groups))
         scorer = self.scoring if callable(self.scoring) else None
         self.result_ = run_selection(train, config, Supplied(self._own_estimator, scorer, splits))

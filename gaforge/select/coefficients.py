@@ -42,6 +42,7 @@ class Inference:
     """The features whose coefficients of maximum likelihood are infinite."""
     dispersion: float | None = None
     events: float | None = None
+    reference_class: str | None = None
     coefficients: list[Coefficient] = field(default_factory=list)
 
 
@@ -66,6 +67,7 @@ def infer(
     elif isinstance(scorer, LinearScorer) and not scorer.alpha:
         errors, quantile = _of_least_squares(scorer, mask, estimates[0])
 
+    inference.reference_class = next(iter(target.class_masks()), None)
     outcomes: list[str | None] = [*target.score_names[1:]] or [None]
     for outcome, own_estimates, own_errors in zip(outcomes, estimates.tolist(), errors.tolist(), strict=True):
         for term, estimate, error in zip(terms, own_estimates, own_errors, strict=True):

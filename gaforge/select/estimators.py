@@ -149,12 +149,9 @@ class EstimatorScorer:
 
     def _range_of_scores(self) -> float:
         """From a model that knows nothing to one that is told the target."""
-        from sklearn.dummy import DummyClassifier, DummyRegressor
         from sklearn.metrics import get_scorer
-        from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-        models = (DummyRegressor(), DecisionTreeRegressor())
-        models = (DummyClassifier(), DecisionTreeClassifier()) if self.target.classes else models
+        models = self.target.guessing_and_memorising()
         told = np.unique(self.y, return_inverse=True)[1][:, None]
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -70,6 +70,7 @@ class SelectionFindings(Findings):
             return []
         rows = self.inference.coefficients
         ratio = self.inference.ratio_name
+        reference = self.inference.reference_class
         columns = {
             "term": [shown(row.term) for row in rows],
             "class": [shown(row.outcome) for row in rows],
@@ -83,7 +84,7 @@ class SelectionFindings(Findings):
             "Akaike weight": ["" if row.akaike_weight is None else f"{row.akaike_weight:.2f}" for row in rows],
         }
         columns = {title: cells for title, cells in columns.items() if any(cells)}
-        title = "Coefficients" + (f", against class {shown(summary.classes[0])}" if summary.classes else "")
+        title = "Coefficients" + (f", against class {shown(reference)}" if reference else "")
         return [Grid(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)])]
 
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:

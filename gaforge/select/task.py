@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 MAX_POPULATION_CELLS = 50_000_000
 _FEWEST_ROWS = 4
+_HAVE_A_THRESHOLD = ("binary",)
 FINDINGS = SelectionFindings
 _NOTHING = Supplied()
 
@@ -71,7 +72,7 @@ def check(train: Dataset, test: Dataset | None, config: Config, supplied: Suppli
         )
     if not train.target.varies or is_likelihood(settings, supplied):
         train.target.refuse_unlearnable()
-    if (settings.min_recall or settings.false_negative_cost) and len(train.classes or ()) != 2:
+    if (settings.min_recall or settings.false_negative_cost) and train.target.kind not in _HAVE_A_THRESHOLD:
         raise InputError(f"--recall and --cost need two classes, and this run is for {train.target.description}.")
     if train.target.weights is not None and are_whole(train.target.weights):
         log.warning(

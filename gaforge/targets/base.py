@@ -344,6 +344,13 @@ class Target(ABC):
     def usual_scorer(self, splits: list[Split]) -> str:
         return "r2"
 
+    def guessing_and_memorising(self) -> tuple[Any, Any]:
+        """An estimator that learns nothing, and one that learns its samples by heart."""
+        from sklearn.dummy import DummyRegressor
+        from sklearn.tree import DecisionTreeRegressor
+
+        return DummyRegressor(), DecisionTreeRegressor()
+
     def from_estimator(self, fitted: Any, X: Array) -> Prediction:
         value = np.asarray(fitted.predict(X), dtype=float)
         return Prediction(value, value)

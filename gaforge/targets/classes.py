@@ -144,6 +144,12 @@ class Classes(Target):
     def usual_scorer(self, splits: list[Split]) -> str:
         return "accuracy"
 
+    def guessing_and_memorising(self) -> tuple[Any, Any]:
+        from sklearn.dummy import DummyClassifier
+        from sklearn.tree import DecisionTreeClassifier
+
+        return DummyClassifier(), DecisionTreeClassifier()
+
     def from_estimator(self, fitted: Any, X: Array) -> Prediction:
         if not hasattr(fitted, "predict_proba"):
             return super().from_estimator(fitted, X)

@@ -63,7 +63,9 @@ class Counts(Continuous):
     def loss(self, predictor: Array) -> float:
         """Half the deviance."""
         expected = self.curvature(predictor)[0]
-        log_ratios = np.log(np.maximum(self.y, 1) / self.exposure) - predictor[0]
+        log_ratios = np.log(np.maximum(self.y, 1) / self.exposure) - predictor[0].clip(
+            -LARGEST_LOG_RATE, LARGEST_LOG_RATE
+        )
         return float(self.counts @ (self.y * log_ratios - self.y + expected))
 
     def loss_constant(self) -> float:
