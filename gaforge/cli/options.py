@@ -83,6 +83,16 @@ reading_options = stack(
     key_option("--use", "data.use", "Columns that are features after all; repeatable.", metavar="NAMES", multiple=True),
     file_options,
 )
+later_table_options = stack(
+    key_option("--absent-features", "data.absent_features", "zero treats a feature that DATA lacks as undetected."),
+    key_option("--unknown-categories", "data.unknown_categories", "allow goes on past a category that is new."),
+    key_option("--empty-columns", "data.empty_columns", "impute goes on past a needed column that is wholly empty."),
+    key_option("--units", "data.units", "fractions, percentages, per_million, counts, or same as in training."),
+)
+later_label_options = stack(
+    click.option("--labels", default="", metavar="FILE", help="File of sample ids and labels, if DATA has no target."),
+    key_option("--target", "data.target", "Column of the labels, if not named as in training.", metavar="COLUMN"),
+)
 group_option = key_option(
     "--group-by", "cv.group_by", "Column whose rows belong together, or none. Default: found.", metavar="COLUMN"
 )

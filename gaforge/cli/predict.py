@@ -7,14 +7,17 @@ from typing import Any
 import click
 
 from gaforge.cli.messages import write_result
-from gaforge.cli.options import file_options, format_option, group_option, key_option, stack, time_option, weight_option
-
-reading_options = stack(
-    key_option("--absent-features", "data.absent_features", "zero treats a feature that DATA lacks as undetected."),
-    key_option("--unknown-categories", "data.unknown_categories", "allow goes on past a category that is new."),
-    key_option("--empty-columns", "data.empty_columns", "impute goes on past a needed column that is wholly empty."),
-    key_option("--units", "data.units", "fractions, percentages, per_million, counts, or same as in training."),
+from gaforge.cli.options import (
+    file_options,
+    format_option,
+    group_option,
+    later_label_options,
+    later_table_options,
+    stack,
+    time_option,
+    weight_option,
 )
+
 model_options = stack(
     click.argument("run"),
     click.argument("data"),
@@ -25,7 +28,7 @@ model_options = stack(
     ),
     click.option("--size", type=click.IntRange(1), metavar="N", help="Use the run's score card of at most N features."),
     file_options,
-    reading_options,
+    later_table_options,
     format_option,
 )
 
@@ -74,8 +77,7 @@ def print_rows(columns: dict[str, Any], output_format: str) -> None:
 
 @click.command(epilog="Example: gaforge evaluate runs/demo cohort2.tsv --labels cohort2_labels.tsv")
 @model_options
-@click.option("--labels", default="", metavar="FILE", help="File of sample ids and labels, if DATA has no target.")
-@key_option("--target", "data.target", "Column of the labels, if not named as in training.", metavar="COLUMN")
+@later_label_options
 @time_option
 @weight_option
 @group_option
@@ -108,15 +110,8 @@ def evaluate(
         intervals["hazard_ratio"] = (ratio.low, ratio.high)
     low, high = ([intervals[name][end] if name in intervals else None for name in rows] for end in (0, 1))
     columns = {"metric": list(rows), "value": list(rows.values()), "low": low, "high": high}
-    _print(
-        columns,
-        rows
-        | {
-            "intervals": intervals,
-        }
-        | ({"breakdown": asdict(parts)} if parts else {}),
-        output_format,
-    )
+    as_json = rows | {"intervals": intervals} | ({"breakdown": asdict(parts)} if parts else {})
+    _print(columns, as_json, output_format)
     if parts and output_format == "table":
         from gaforge.cli.view import render, table
         from gaforge.report.verdict import breakdown_grids

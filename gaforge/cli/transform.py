@@ -4,17 +4,16 @@ from typing import Any
 
 import click
 
-from gaforge.cli.options import file_options, format_option, key_option
-from gaforge.cli.predict import print_rows, reading_options
+from gaforge.cli.options import file_options, format_option, later_label_options, later_table_options
+from gaforge.cli.predict import print_rows
 
 
 @click.command(epilog="Example: gaforge transform runs/chosen today.csv | gaforge partition - --target churn")
 @click.argument("run")
 @click.argument("data")
-@click.option("--labels", default="", metavar="FILE", help="File of sample ids and labels, if DATA has no target.")
-@key_option("--target", "data.target", "Column of the labels, if not named as in training.", metavar="COLUMN")
+@later_label_options
 @file_options
-@reading_options
+@later_table_options
 @format_option
 def transform(run: str, data: str, labels: str, output_format: str, **keys: Any) -> None:
     """Cut a table to a saved model's features, with its ids and target.

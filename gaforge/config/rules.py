@@ -23,7 +23,7 @@ def conflicts(config: Config) -> Iterator[Finding]:
         yield "data.ytest", "there are test labels but no test table. Set data.Xtest too."
     if data.positive_class and str(data.positive_class).casefold() == str(data.negative_class).casefold():
         yield "data.negative_class", "it is the same as data.positive_class. Name two different labels."
-    if general.task in ("partition", "resc") and data.time.casefold() not in ("", "none"):
+    if general.task in ("partition", "resc") and config.has_time:
         yield "data.time", f"{general.task} does not serve survival. Use `gaforge signature` or `gaforge select`."
     if general.task == "select":
         yield from _select_conflicts(config)
@@ -55,7 +55,7 @@ def conflicts(config: Config) -> Iterator[Finding]:
 
 def _select_conflicts(config: Config) -> Iterator[Finding]:
     select = config.select
-    has_time = config.data.time.casefold() not in ("", "none")
+    has_time = config.has_time
     if has_time and select.model not in (None, "cox"):
         yield "data.time", f"{select.model} does not serve survival. Use --model cox."
     if select.exposure and (has_time or select.model not in (None, "poisson")):

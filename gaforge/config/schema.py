@@ -32,6 +32,10 @@ class Config(Section):
     def has_studies(self) -> bool:
         return bool(self.cv.study or self.data.more_tables)
 
+    @property
+    def has_time(self) -> bool:
+        return self.data.time.casefold() not in ("", "none")
+
     def for_values(self, has_negatives: bool, missing: str) -> "Config":
         """With the defaults that depend on what a signature's table holds."""
         if self.general.task != "signature":

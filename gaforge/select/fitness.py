@@ -15,8 +15,7 @@ from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.select.criteria import CRITERIA, Charges
 from gaforge.select.estimators import EstimatorScorer, named_estimator, ridge_alpha, seeded, tuner_for
-from gaforge.select.families import LIKELIHOODS
-from gaforge.select.likelihood import LikelihoodScorer
+from gaforge.select.likelihood import LIKELIHOODS, LikelihoodScorer
 from gaforge.select.linear import LinearScorer
 from gaforge.select.model import SelectedModel
 from gaforge.select.scorer import Judge, SubsetScorer, frequencies
@@ -112,16 +111,17 @@ class Fitness:
     def deviance(self, masks: Array) -> Array:
         return self.scorer.deviance(masks[:, self.owners])
 
-    def near(self, mask: Array, choose: Callable[[Array], Array]) -> Judge:
-        """Estimates around a subset, for the features that `choose` picks by their promise."""
+    def promise(self, mask: Array) -> Array:
+        """What each feature may add to that subset."""
         assert isinstance(self.scorer, LikelihoodScorer)
+        by_feature = np.zeros(len(mask))
+        np.maximum.at(by_feature, self.owners, self.scorer.promise(mask[self.owners]))
+        return by_feature
 
-        def choose_columns(promise: Array) -> Array:
-            by_feature = np.zeros(len(mask))
-            np.maximum.at(by_feature, self.owners, promise)
-            return choose(by_feature)[self.owners]
-
-        return self.scorer.near(mask[self.owners], self.criterion == "cv", choose_columns)
+    def near(self, mask: Array, offered: Array) -> Judge:
+        """Estimates around that subset, for those of the offered features."""
+        assert isinstance(self.scorer, LikelihoodScorer)
+        return self.scorer.near(mask[self.owners], offered[self.owners], self.criterion == "cv")
 
     @cached_property
     def per_deviance(self) -> float:

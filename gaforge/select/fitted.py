@@ -22,6 +22,7 @@ from gaforge.select.model import LinearModel, SelectedModel, UnsavedModel
 from gaforge.select.operators import Bounds
 from gaforge.select.search import Subsets, SubsetSearch
 from gaforge.stats import thresholds
+from gaforge.targets.rules import signed
 
 log = logging.getLogger(__name__)
 
@@ -176,7 +177,7 @@ def _formula(model: LinearModel) -> str | None:
     if len(model.coefficients) > 1:
         return None
     terms = zip(model.coefficients[0], model.encoder.names, strict=True)
-    added = "".join(f" {'-' if weight < 0 else '+'} {abs(weight)!r}*{quoted(name)}" for weight, name in terms)
+    added = "".join(f" {signed(weight)}*{quoted(name)}" for weight, name in terms)
     return f"score = {model.intercepts[0]!r}{added}"
 
 

@@ -28,14 +28,24 @@ _HOPELESS = 20.0
 """Deviances below the best: an estimate may be that far off; a subset has no Akaike weight; no path leads back."""
 
 
+def _most_promising(fitness: Fitness, centre: Array) -> Array:
+    """A mask of that subset's features and the best beside them, as many as estimates can afford."""
+    widths = fitness.charges.widths
+    if widths.sum() <= _MOST_TERMS:
+        return np.ones(len(centre), bool)
+    order = np.lexsort((-fitness.promise(centre), ~centre))
+    count = np.searchsorted(widths[order].cumsum(), _MOST_TERMS, side="right")
+    return np.isin(np.arange(len(order)), order[: max(count, centre.sum() + _FEWEST_NEW_FEATURES)])
+
+
 class _Guide(SubsetSearch):
     """The same search under the estimates around one subset, on the features that promise most beside it."""
 
     def __init__(self, fitness: Fitness, bounds: Bounds, settings: Select, centre: Array) -> None:
         self.exact = fitness
         self.centre = centre
-        self.offered = centre
-        self.estimates = fitness.near(centre, self._choose)
+        self.offered = _most_promising(fitness, centre)
+        self.estimates = fitness.near(centre, self.offered)
         self.errors = np.zeros(len(centre))
         """What fitting has shown the estimate of each single move to lack."""
         self.leaders: dict[bytes, float] = {}
@@ -44,12 +54,6 @@ class _Guide(SubsetSearch):
         size = min(2 * int(self.offered.sum()) + 2, _LARGEST_POPULATION, self.budget // 100)
         own = Bounds(bounds.least, min(bounds.most, int(self.offered.sum())), bounds.kept[self.offered])
         super().__init__(self._estimate, own, settings.model_copy(update={"pop_size": settings.pop_size or size}))
-
-    def _choose(self, promise: Array) -> Array:
-        order = np.lexsort((-promise, ~self.centre))
-        count = np.searchsorted(self.exact.charges.widths[order].cumsum(), _MOST_TERMS, side="right")
-        self.offered = np.isin(np.arange(len(order)), order[: max(count, self.centre.sum() + _FEWEST_NEW_FEATURES)])
-        return self.offered
 
     def widened(self, masks: Array) -> Array:
         """As masks of all the features."""

@@ -16,6 +16,7 @@ from gaforge.stats.design import Split
 from gaforge.targets import Target
 from gaforge.targets.newton import LEVELLED_OFF, ColumnFit, fit_columns
 
+LIKELIHOODS = ("logistic", "poisson", "cox")
 PRIOR_SPREAD = 2.5
 """Under separation: of a coefficient for one standard deviation of its column, or for the step of a two-valued one."""
 _INTERCEPT_RIDGE = 1e-4
@@ -122,12 +123,10 @@ class LikelihoodScorer:
         coefficients[:, : self.first] = target.against_reference(target.null_predictor())
         return coefficients
 
-    def near(self, mask: Array, is_cross_validated: bool, choose: Callable[[Array], Array]) -> "Estimates":
-        """`choose` takes each column's promise beside that subset, and gives the mask of those to estimate for."""
+    def near(self, mask: Array, offered: Array, is_cross_validated: bool) -> "Estimates":
+        """Around that subset, for those of the offered columns."""
         places = self.places(mask)
         fitted = self.finite_fit(self.target, self.columns[places], places)
-        predictor = self.target.with_reference(fitted.coefficients @ self.columns[places])
-        offered = choose(self._promise(places, predictor)[self.first :])
         working = self.places(offered)
         columns = self.columns if offered.all() else self.columns[working]
         coefficients = np.zeros((len(fitted.coefficients), len(working)))
@@ -147,9 +146,12 @@ class LikelihoodScorer:
             grams.append((training, together.gram - training))
         return Estimates(self, Quadratic(grams, len(self._folds)), offered, mask, self._held_out_loss(places))
 
-    def _promise(self, places: Array, predictor: Array) -> Array:
-        """About each column's score test, in the score where that is largest."""
+    def promise(self, mask: Array) -> Array:
+        """About each column's score test beside that subset, in the score where that is largest."""
         target = self.target
+        places = self.places(mask)
+        fitted = self.finite_fit(target, self.columns[places], places)
+        predictor = target.with_reference(fitted.coefficients @ self.columns[places])
         chosen = np.vstack([self.columns[places], np.ones(len(target))])
         promise = np.zeros(len(self.columns))
         for residuals, curvature in zip(target.residuals(predictor), target.curvature(predictor), strict=True):
@@ -160,7 +162,7 @@ class LikelihoodScorer:
             promise = np.maximum(
                 promise, (self.columns @ (target.counts * residuals)) ** 2 / np.maximum(variance, 1e-9)
             )
-        return promise
+        return promise[self.first :]
 
     def refit(self, mask: Array, encoder: Encoder, rows: Array) -> LinearModel:
         places = self.places(mask)

@@ -16,18 +16,25 @@ from gaforge.evolution.context import Context
 from gaforge.runs.model import Model
 from gaforge.select.criteria import CRITERIA
 from gaforge.select.estimators import CLASSIFIERS
-from gaforge.select.families import LIKELIHOODS, with_model
 from gaforge.select.findings import SelectionFindings
 from gaforge.select.fitness import Fitness, Supplied, is_likelihood, linear_alpha
 from gaforge.select.fitted import FittedSelection
+from gaforge.select.likelihood import LIKELIHOODS
 from gaforge.select.model import LinearModel, UnsavedModel
 from gaforge.select.scorer import are_whole
+from gaforge.targets import OutcomeKind
 
 log = logging.getLogger(__name__)
 
 MAX_POPULATION_CELLS = 50_000_000
 _FEWEST_ROWS = 4
 _HAVE_A_THRESHOLD = ("binary",)
+_USUAL_MODELS: dict[OutcomeKind, str] = {
+    "binary": "logistic",
+    "multiclass": "logistic",
+    "continuous": "linear",
+    "survival": "cox",
+}
 FINDINGS = SelectionFindings
 _NOTHING = Supplied()
 
@@ -36,7 +43,7 @@ def target_kind(config: Config) -> TargetKind:
     settings = config.select
     if settings.model is None and not settings.exposure:
         return "numbers_if_several"
-    if settings.model == "cox" and config.data.time.casefold() in ("", "none"):
+    if settings.model == "cox" and not config.has_time:
         raise InputError(
             "A Cox model needs follow-up times. Name their column with --time, and the event with --target."
         )
@@ -53,7 +60,8 @@ def load_model(plain: Any) -> Model:
 
 def _settled(settings: Select, train: Dataset, supplied: Supplied) -> Select:
     """With the model and the criterion that suit the table, where those are unset."""
-    settings = with_model(settings, train.target)
+    usual = "poisson" if settings.exposure else _USUAL_MODELS[train.target.kind]
+    settings = settings.model_copy(update={"model": settings.model or usual})
     is_wide = is_likelihood(settings, supplied) and len(train.features) > len(train)
     return settings.model_copy(update={"fitness_function": settings.fitness_function or ("ebic" if is_wide else "cv")})
 

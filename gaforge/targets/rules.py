@@ -228,6 +228,10 @@ def signed(number: float) -> str:
     return f"{'-' if number < 0 else '+'} {abs(number)!r}"
 
 
+def score_titles(score_names: list[str]) -> list[str]:
+    return [f"score[{name}]" for name in score_names] or ["score"]
+
+
 def _line(slope: float, variable: str, intercept: float) -> str:
     return f"{slope!r} × {variable} {signed(intercept)}"
 

@@ -14,7 +14,7 @@ from gaforge.runs.model import Model, ScoringModel
 from gaforge.signature.models.scorecard import Scorecard
 from gaforge.stored import expect
 from gaforge.targets import Prediction
-from gaforge.targets.rules import signed
+from gaforge.targets.rules import score_titles, signed
 
 
 class Adjusted(ScoringModel):
@@ -66,7 +66,7 @@ class Adjusted(ScoringModel):
                 [scaled] if column.levels is None else [quoted(f"{column.name}={level}") for level in column.levels]
             )
         lines = []
-        for title, row in zip([f"score[{name}]" for name in score_names] or ["score"], self.coefficients, strict=True):
+        for title, row in zip(score_titles(score_names), self.coefficients, strict=True):
             added = "".join(f" {signed(weight)}*{term}" for weight, term in zip(row, terms, strict=True))
             lines.append(f"{title} = {self.slope!r}*the card's {title}{added}")
         return lines + self.rule.in_words(labels, target)

@@ -10,7 +10,7 @@ from gaforge.signature.models.scales import LIMIT, Standard
 from gaforge.signature.models.scorecard import Scorecard
 from gaforge.signature.searches.stable.cards import FoundCard
 from gaforge.stats.rounding import rounded
-from gaforge.targets.rules import signed
+from gaforge.targets.rules import score_titles, signed
 
 _LOOKUP_QUANTILES = (0.02, 0.15, 0.3, 0.5, 0.7, 0.85, 0.98)
 
@@ -46,7 +46,7 @@ def formula(card: Scorecard, score_names: list[str]) -> str:
             )
             terms.append(f"clip({deviation}/{scale.spread[place]!r})")
     sums = []
-    for title, points in zip([f"score[{name}]" for name in score_names] or ["score"], card.points, strict=True):
+    for title, points in zip(score_titles(score_names), card.points, strict=True):
         body = " ".join(f"{signed(weight)}*{term}" for weight, term in zip(points, terms, strict=True) if weight)
         sums.append(f"{title} = {body.removeprefix('+ ') or 0}")
     return "; ".join(sums) + (
