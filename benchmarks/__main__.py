@@ -10,6 +10,8 @@ NAMES = [
     "resc",
     "resc_classifier",
     "partition",
+    "mixed",
+    "processors",
     "stable",
     "suite",
     "planted",

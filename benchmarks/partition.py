@@ -16,11 +16,14 @@ from sklearn.tree import DecisionTreeClassifier
 from benchmarks.harness import fastest, header, real, row, run
 from gaforge.config import make_config
 from gaforge.config.tabular import Partition
+from gaforge.data.encoding import Encoder
 from gaforge.evolution.context import Context
 from gaforge.io.frames import class_target, later_frame, read_frame
 from gaforge.partition import task
 from gaforge.partition.cells import DISTANCES
-from gaforge.partition.search import Workshop
+from gaforge.partition.problem import Problem
+from gaforge.partition.search import Toolkit
+from gaforge.partition.space import Space
 from gaforge.simulate.files import simulated_files
 
 
@@ -85,13 +88,15 @@ def accuracy(tables):
 
 def fitness_speed(name, X, y):
     rng, classes = np.random.default_rng(0), y.max() + 1
-    workshop = Workshop(X, y, np.ones(classes), Partition(min_cell_rows=1), rng)
-    candidates = workshop.breeder.generate(np.full(40, 20), ["rows"] * 40, rng)
+    data = read_frame(X, class_target(y), None, make_config({"general.task": "partition"}))[0]
+    problem = Problem(Space.of(X, Encoder.learn(data)), X, y, np.ones(len(y)), np.ones(classes), data.design)
+    toolkit = Toolkit(problem, Partition(min_cell_rows=1), rng)
+    candidates = toolkit.breeder.generate(np.full(40, 20), ["rows"] * 40, rng)
     for code, metric in enumerate(("cityblock", "euclidean", "chebyshev")):
         theirs = fastest(
             lambda m=metric: [np.bincount(cdist(X, c, m).argmin(axis=1) * classes + y) for c in candidates.centroids]
         )
-        fast = fastest(lambda c=code: workshop.fitness.evaluate(candidates, c))
+        fast = fastest(lambda c=code: toolkit.fitness.counts(candidates, c))
         row(name, DISTANCES[code], theirs / 40 * 1e6, fast / 40 * 1e6, theirs / fast)
 
 

@@ -1,10 +1,10 @@
-"""The saved Re-SC model against its baselines: the same network on the same 2 x 5 folds, for three seeds."""
+"""The saved Re-SC model against its baselines on the same 2 x 5 folds, for three seeds."""
 
 import numpy as np
 
 from benchmarks.harness import header, real, row, run
 
-METHODS = ("saved_model", "smote", "balanced_bagging", "tuned_threshold", "no_resampling", "GA1")
+METHODS = ("saved_model", "smote", "unpaired", "weighted_boosting", "weighted_logistic", "balanced_bagging", "GA1")
 SEEDS = ([], ["--seed=1"], ["--seed=2"])
 
 

@@ -2,7 +2,7 @@
 
 import importlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol, cast
 
@@ -14,6 +14,8 @@ from gaforge.evolution.context import Context
 from gaforge.runs.model import Model
 from gaforge.runs.summary import Findings
 from gaforge.stats.metrics import Intervals, Metrics, mean_metrics
+from gaforge.targets import Prediction
+from gaforge.targets.breakdown import Estimate
 
 UNLISTED = "unlisted "
 """Starts the name of a rival whose figures are for its task alone."""
@@ -47,9 +49,17 @@ class Folds:
     leading: str = ""
     """The metric to judge by."""
     intervals: Callable[[str], Intervals] = lambda model: {}
+    lead: Callable[[str, str], Estimate | None] = lambda rival, metric: None
+    """The best model's over a rival, fold by fold."""
 
     def mean(self, model: str) -> Metrics:
         return mean_metrics(self.metrics.get(model, []))
+
+
+class Predictor(Protocol):
+    """A model that is measured, and need not be saved."""
+
+    def predict(self, data: Dataset) -> Prediction: ...
 
 
 class Fitted(ABC):
@@ -63,7 +73,7 @@ class Fitted(ABC):
     @abstractmethod
     def describe(self, test: Dataset | None, folds: Folds) -> Description: ...
 
-    def rivals(self) -> dict[str, Model]:
+    def rivals(self) -> Mapping[str, Predictor]:
         """In a fold: further models to measure on the same held-out samples."""
         return {}
 

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from imblearn.pipeline import make_pipeline
+from sklearn.base import clone
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import Pipeline
+from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from gaforge import (
@@ -18,6 +20,7 @@ from gaforge import (
     SignatureClassifier,
     SignatureRegressor,
 )
+from gaforge.errors import InputError
 from gaforge.simulate.tabular import imbalanced, regression
 
 SMALL_STABLE = {"stable.resamples": 2, "stable.searches": 6}
@@ -25,9 +28,10 @@ QUICK = [
     SignatureClassifier(settings=SMALL_STABLE),
     SignatureRegressor(settings=SMALL_STABLE),
     GeneticSelector(folds=2, n_gen=2),
-    PartitionClassifier(6, pop_size=4, generations=0, settings={"partition.refine": 0, "partition.min_cell_rows": 1}),
+    PartitionClassifier(6, pop_size=4, generations=0, distance="manhattan", settings={"partition.refine": 1}),
     ReSCClassifier("single", settings={"resc.variants": "GA1", "resc.generations": 0}),
     ReSC(generations=1),
+    PairRows(),
 ]
 
 
@@ -93,3 +97,61 @@ def test_frames_may_hold_text_and_gaps():
     pairs, labels = sampler.fit_resample(X, pd.Series(y == "a"))
     assert list(pairs) == ["colour_1", "size_1", "colour_2", "size_2"]
     assert (labels.sum(), len(labels), len(sampler.set_n_)) == (400, 800, 10)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        "check_set_output_transform",
+        "check_set_output_transform_pandas",
+        "check_global_output_transform_pandas",
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_dataframe_column_names_consistency",
+    ],
+)
+def test_pair_rows_passes_the_checks_on_names_and_output(check):
+    getattr(estimator_checks, check)("PairRows", PairRows())
+
+
+def test_a_pipeline_of_pairs_gives_named_frames_and_takes_groups():
+    data = imbalanced(features=2)
+    X = pd.DataFrame(data.X, columns=["a", "b"], index=np.arange(len(data)) + 100)
+    pipeline = make_pipeline(ReSC(generations=1), PairRows(), LogisticRegression()).set_output(transform="pandas")
+    pipeline.fit(X, data.y, resc__groups=np.arange(len(X)) // 2)
+    doubled = pipeline["pairrows"].transform(X)
+    assert list(doubled) == list(pipeline[-1].feature_names_in_) == ["a_1", "b_1", "a_2", "b_2"]
+    assert doubled.b_2.equals(X.b)
+    with pytest.raises(ValueError, match="feature names"):
+        pipeline.predict(X[["b", "a"]])
+    with pytest.raises(InputError, match="groups"):
+        ReSC().fit_resample(X, data.y, groups=[1, 2])
+
+
+@pytest.mark.parametrize("estimator", QUICK[:-1], ids=lambda estimator: type(estimator).__name__)
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["a", "b", "b", None] * 10,
+        ["a", "b", "b", np.nan] * 10,
+        np.array([0, 1, 1, np.nan] * 10),
+        pd.Series(["a", "b", "b", None] * 10, dtype="string"),
+        pd.Series([True, False, False, None] * 10, dtype="boolean"),
+        pd.Categorical(["a", "b", "b", None] * 10),
+    ],
+)
+def test_a_missing_label_is_an_input_error(estimator, labels):
+    with pytest.raises(InputError, match="missing values"):
+        clone(estimator).fit(np.random.default_rng(0).normal(size=(40, 3)), labels)
+
+
+def test_class_weight_takes_boolean_labels():
+    data = imbalanced(features=2)
+    called = [
+        PartitionClassifier(class_weight={True: weight, np.False_: 1}, generations=0, random_state=0)
+        .fit(data.X, data.y == 1)
+        .predict(data.X)
+        .mean()
+        for weight in (1, 30)
+    ]
+    assert called[0] + 0.15 < called[1]

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
+from sklearn.neighbors import NearestNeighbors
 
 from gaforge.resc import resc, search
 from gaforge.resc.complexity import complexity
 from gaforge.resc.overlap import Overlap, balanced_size
 from gaforge.simulate.tabular import imbalanced
-from gaforge.stats.logistic import logistic_fit
+from gaforge.targets.newton import logistic_fit
 
 
 def foreign_shares(X, rare):
@@ -39,6 +40,17 @@ def test_overlap_and_purity_equal_the_twin(n_rare, n_common, size, width, tied, 
     assert overlap(set_n) == pytest.approx(naive_overlap(P, N, set_n), abs=1e-9)
     assert overlap.purity == pytest.approx(1 - foreign_shares(X, np.arange(len(X)) < n_rare)[n_rare:])
     assert Overlap(P[::-1] / 7, N[::-1] / 7)(n_common - 1 - set_n) == pytest.approx(overlap(set_n), abs=1e-9)
+
+
+@pytest.mark.parametrize("spread", [0.3, 1, 3])
+def test_overlap_equals_a_tree_search_where_most_rows_are_skipped(spread):
+    rng = np.random.default_rng(0)
+    P, N = rng.normal(1, spread, (70, 3)), rng.normal(size=(300, 3))
+    set_n = rng.permutation(300)[:16]
+    blocks = [np.hstack([a.repeat(len(b), axis=0), np.tile(b, (len(a), 1))]) for a, b in ((P, P), (N, N[set_n]))]
+    rare = np.arange(sum(map(len, blocks))) < 70**2
+    foreign = (rare[NearestNeighbors().fit(np.vstack(blocks)).kneighbors()[1]] != rare[:, None]).mean(axis=1)
+    assert Overlap(P, N)(set_n) == pytest.approx((foreign[rare].mean() + foreign[~rare].mean()) / 2, abs=1e-12)
 
 
 def test_balanced_size():
@@ -180,7 +192,14 @@ def test_shuffled_labels_are_at_chance_for_every_method(cli, simulated):
         settings={"cv.outer_folds": 2, "resc.ensemble_size": 2},
     )
     results = run.table().set_index("method")
-    assert {"saved_model", "smote", "balanced_bagging", "tuned_threshold", "no_resampling", "GA1"} <= set(results.index)
+    assert {"saved_model", "unpaired", "smote", "balanced_bagging", "tuned_threshold", "no_resampling"} <= set(
+        results.index
+    )
+    assert {"weighted_logistic", "weighted_boosting", "GA1"} <= set(results.index)
+    gain = run.summary["pairing_gain"]["auc"]
+    assert gain["estimate"] == pytest.approx(results.auc["saved_model"] - results.auc["unpaired"])
+    assert gain["low"] < 0 < gain["high"]
+    assert "Nothing shows that pairing helps" in run.out
     assert results.auc.between(0.42, 0.58).all()
     assert run.summary["classes"] == ["good", "bad"]
     folds = (

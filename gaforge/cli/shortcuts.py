@@ -85,6 +85,7 @@ class _WithVariantList(click.Command):
 @key_option("--generations", "resc.generations", "Most generations.", metavar="N")
 @key_option("--mutation-rate", "resc.mutation_rate", "Chance that a row of a set is replaced.")
 @key_option("--classifier/--no-classifier", "resc.classifier", "Train, compare and save classifiers.", is_flag=True)
+@key_option("--learner", "resc.learner", "auto, network, logistic or boosting.")
 @key_option("--cost", "resc.false_negative_cost", "Cost of missing a rare case, in false alarms.")
 @key_option("--recall", "resc.min_recall", "Share of the rare cases to find.")
 @key_option("--export", "resc.export", "Write the resampled table.", is_flag=True)
@@ -98,9 +99,12 @@ def resc(**options: Any) -> int:
 @table_options
 @key_option("--min-centroids", "partition.min_centroids", "Fewest prototypes.", metavar="N")
 @key_option("--max-centroids", "partition.max_centroids", "Most prototypes.", metavar="N")
+@key_option("--max-features", "partition.max_features", "Most columns with a weight.", metavar="N")
 @key_option("--distance", "partition.distance", "auto, manhattan, euclidean or chebyshev.")
-@key_option("--fitness", "partition.fitness", "gini, information_gain, accuracy or auc.")
-@key_option("--class-weight", "partition.class_weight", "none or balanced.")
+@key_option("--fitness", "partition.fitness", "brier (the default), gini, information_gain, accuracy or auc.")
+@key_option("--class-weight", "partition.class_weight", "auto, none or balanced.")
+@key_option("--cost", "partition.false_negative_cost", "Cost of missing a case, in false alarms.")
+@key_option("--recall", "partition.min_recall", "Share of the cases to find.")
 @key_option("--pop-size", "partition.pop_size", "Partitions in a generation.", metavar="N")
 @key_option("--generations", "partition.generations", "Most generations.", metavar="N")
 @run_options

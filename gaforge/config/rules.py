@@ -41,8 +41,16 @@ def conflicts(config: Config) -> Iterator[Finding]:
     for name in ("cv.permutations", "cv.baselines", "cv.leave_one_group_out", "cv.study_matrix"):
         if config.value(name) and not general.cv:
             yield name, "it needs cross-validation. Set general.cv to true."
-    if config.resc.min_recall and config.resc.false_negative_cost:
-        yield "resc.min_recall", "it and resc.false_negative_cost both set the threshold. Keep one."
+    for section in ("stable", "select", "partition", "resc"):
+        if config.value(f"{section}.min_recall") and config.value(f"{section}.false_negative_cost"):
+            yield f"{section}.min_recall", f"it and {section}.false_negative_cost both set the threshold. Keep one."
+    if config.partition.max_features and not (config.partition.refine and config.partition.feature_weights):
+        yield "partition.max_features", "columns are dropped by their weights, so it needs refine and feature_weights."
+    if config.partition.fitness == "brier" and (config.partition.fitness_folds or not config.partition.refine):
+        yield (
+            "partition.fitness",
+            "brier judges the distances that refinement scales, so it needs refine and no fitness_folds.",
+        )
     yield from _study_conflicts(config)
     if data.adjust and not (general.task == "signature" and general.card_language):
         yield (
@@ -63,8 +71,6 @@ def _select_conflicts(config: Config) -> Iterator[Finding]:
     if (has_time or select.exposure or select.model in ("poisson", "cox")) and (select.scoring or select.model_params):
         name = "select.scoring" if select.scoring else "select.model_params"
         yield name, "poisson and cox are fitted and judged by their likelihood. Remove it."
-    if select.min_recall and select.false_negative_cost:
-        yield "select.min_recall", "it and select.false_negative_cost both set the threshold. Keep one."
 
 
 def _study_conflicts(config: Config) -> Iterator[Finding]:
@@ -115,8 +121,6 @@ def _card_conflicts(config: Config) -> Iterator[Finding]:
         yield "general.data_type", "it is empty. Name at least one, or remove it."
     if card == "balance" and stable.k_max < 2:
         yield "stable.k_max", "a balance needs at least 2 features."
-    if stable.min_recall and stable.false_negative_cost:
-        yield "stable.min_recall", "it and stable.false_negative_cost both set the threshold. Keep one."
     for name in ("stable.min_recall", "stable.false_negative_cost"):
         if config.value(name) and (not card or general.threshold_ci_n_bootstrap):
             yield (

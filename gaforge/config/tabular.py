@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from gaforge.config.section import Count, Folds, Names, Positive, PositiveCount, Settings, Share, Weight, key
 
@@ -67,6 +67,7 @@ class Select(Settings):
 
 
 Variant = Literal["GA1", "GA2", "GA3", "GA4", "GA5", "GA6"]
+LearnerName = Literal["network", "logistic", "boosting"]
 
 
 class Resc(Settings):
@@ -83,9 +84,17 @@ class Resc(Settings):
     complexity_sample: int = key(800, "Pairs on which the complexity measures are taken; 0 skips them.", ge=0, le=5000)
     classifier: bool = key(True, "Train and save a classifier, and compare methods by cross-validation.")
     model: Literal["ensemble", "single"] = key(
-        "ensemble", "What is saved: networks on many different sets, or one on the set of least overlap."
+        "ensemble", "What is saved: classifiers on many different sets, or one on the set of least overlap."
     )
-    ensemble_size: int = key(15, "Networks in the ensemble, rounded to whole rounds of kinds and folds.", ge=2, le=1000)
+    learner: LearnerName | Literal["auto"] = key(
+        "auto", "auto lets left-out rows weigh all three in the ensemble; a single model is then a network."
+    )
+    ensemble_size: int = key(
+        15,
+        "Every 15 give the ensemble a member for each kind and fold. Also the size of balanced bagging.",
+        ge=2,
+        le=1000,
+    )
     false_negative_cost: Positive | None = key(
         None,
         "Cost of missing a rare case, in false alarms. Unset: the classes' ratio, which balances the two error rates.",
@@ -95,6 +104,8 @@ class Resc(Settings):
 
 
 Distance = Literal["manhattan", "euclidean", "chebyshev"]
+Label = Annotated[str, BeforeValidator(str)]
+"""Of any type that a class may have, such as True."""
 Centroids = Annotated[int, Field(ge=1, le=200)]
 
 
@@ -107,7 +118,9 @@ class Partition(Settings):
     generation: Literal["mixed", "random", "kmeans", "class_kmeans", "rows"] = key(
         "mixed", "How new partitions are made; mixed uses all four ways."
     )
-    fitness: Literal["gini", "information_gain", "accuracy", "auc"] = key("gini", "What the search maximises.")
+    fitness: Literal["auto", "brier", "gini", "information_gain", "accuracy", "auc"] = key(
+        "auto", "What the search maximises. auto is brier, or gini with refine: 0 or fitness_folds."
+    )
     fitness_folds: int = key(0, "Cross-validate the cells' class shares in this many folds; 0 is off.", ge=0, le=100)
     min_cell_rows: PositiveCount = key(3, "A centroid with fewer rows in its cell is removed.")
     centroid_penalty: Weight | None = key(
@@ -124,9 +137,23 @@ class Partition(Settings):
     mutation_probability: Share = key(0.05, "Chance that a coordinate moves.")
     mutation_strength: Weight = key(0.3, "Size of a move, in standard deviations of the column.")
     refine: Count = key(4, "Best new partitions refined by gradient descent per generation; 0 is the plain GA.")
-    feature_weights: bool = key(True, "Refinement also learns how much each column counts in the distance.")
-    scale: Literal["standard", "minmax", "none"] = key("standard", "Scaling of numeric columns.")
-    class_weight: Literal["none", "balanced"] | dict[str, Positive] = key(
-        "none", "balanced makes all classes count alike; a mapping gives labels their weights."
+    feature_weights: bool = key(
+        True, "Refinement also learns how much each column counts in the distance, and drops most."
     )
-    smoothing: Weight = key(1.0, "Rows, in the overall class shares, added to each cell for its probabilities.")
+    max_features: Count = key(0, "Most columns that keep a weight; 0 leaves that to the held-out rows.")
+    scale: Literal["standard", "minmax", "none"] = key("standard", "Scaling of numeric columns.")
+    class_weight: Literal["auto", "none", "balanced"] | dict[Label, Positive] = key(
+        "auto",
+        "auto counts a class as at least a third of the commonest, and balanced all alike; a mapping gives labels their weights.",
+    )
+    false_negative_cost: Positive | None = key(
+        None, "Two classes: cost of missing a case, in false alarms. Unset: the nearest prototype decides."
+    )
+    min_recall: float | None = key(None, "Set a threshold to find this share of the cases instead.", gt=0, le=1)
+    smoothing: Weight = key(1.0, "With fitness_folds: rows, in the overall class shares, that are added to each cell.")
+
+    @property
+    def criterion(self) -> str:
+        if self.fitness != "auto":
+            return self.fitness
+        return "brier" if self.refine and not self.fitness_folds else "gini"

@@ -6,14 +6,13 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field
 
-from gaforge.arrays import Array, Columns
+from gaforge.arrays import Array
 from gaforge.data.categories import level_codes
 from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.errors import InputError, listing
 from gaforge.stats.imputing import medians
 from gaforge.stored import Stored
-from gaforge.targets.base import spelled
 
 log = logging.getLogger(__name__)
 
@@ -88,18 +87,15 @@ class Encoder(Stored):
             columns=[column for column, kept in zip(self.columns, mask, strict=True) if kept], soften=self.soften
         )
 
-    def original_units(self, encoded: Array) -> Columns:
-        """Points of the encoded space as a table. A text column gets its strongest level."""
-        table: Columns = {}
-        for column, block in zip(
-            self.columns, np.hsplit(encoded, np.cumsum([c.width for c in self.columns])[:-1]), strict=True
-        ):
-            table[column.name] = (
-                block[:, 0] * column.spread + column.centre
-                if column.levels is None
-                else spelled(block.argmax(axis=1), column.levels)
-            )
-        return table
+    def coded(self, data: Dataset) -> Array:
+        """Samples x features, unscaled and without gaps. A text cell is its position among the levels, or −1."""
+        places = positions(self.features, data.features)
+        X = np.ascontiguousarray(data.X.take(places, axis=1))
+        for number, (column, place) in enumerate(zip(self.columns, places, strict=True)):
+            if column.levels is not None:
+                X[:, number] = _slots(column, X[:, number], data.levels.get(data.features[place], []))
+        np.copyto(X, [column.fill for column in self.columns], where=np.isnan(X))
+        return X
 
     def transform(self, data: Dataset) -> Array:
         places, owners = np.array(positions(self.features, data.features), dtype=np.int64), self.owners

@@ -15,7 +15,15 @@ from gaforge.arrays import Array
 from gaforge.config import Config, make_config
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
-from gaforge.io.frames import class_target, later_frame, number_target, read_frame, sample_ids, with_sample_weight
+from gaforge.io.frames import (
+    class_target,
+    later_frame,
+    number_target,
+    read_frame,
+    refuse_missing_labels,
+    sample_ids,
+    with_sample_weight,
+)
 from gaforge.runs.model import Model
 from gaforge.targets import Target
 from gaforge.targets.prediction import Prediction
@@ -89,6 +97,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
     def _training_data(self, X: Any, y: Any, config: Config, groups: Any = None, sample_weight: Any = None) -> Dataset:
         if y is None:
             raise InputError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        refuse_missing_labels(y)
         samples = sample_ids(X)
         X = self._checked(X, reset=True)
         target = self._target(y)
@@ -96,6 +105,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
         target = with_sample_weight(target, sample_weight)
         self._names = list(getattr(self, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])]))
         data, self.reading_ = read_frame(X, target, groups, config, self._names)
+        self._text = [*self.reading_.levels, *self.reading_.dates]
         self._data_settings = config.data.for_later_tables()
         return replace(data, samples=samples or data.samples).labelled()
 
@@ -107,7 +117,7 @@ class Wrapper(BaseEstimator):  # type: ignore[misc]
     def _prediction(self, X: Any) -> Prediction:
         check_is_fitted(self)
         return self.model_.predict(
-            later_frame(self._checked(X, reset=False), self._names, self.reading_, self._data_settings)
+            later_frame(self._checked(X, reset=False), self._names, self.reading_, self._data_settings, self._text)
         )
 
 

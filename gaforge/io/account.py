@@ -190,7 +190,7 @@ def opening_lines(reading: Reading, data: Dataset, source: str) -> list[str]:
         rank = f" Rank: {reading.rank}." if reading.rank else ""
         lines.append(f"Values: {_kind(reading)} ({reading.reasons['kind']}; --kind changes that).{rank}")
     if data.levels:
-        lines.append(f"Text columns get a 0/1 column per value: {listing(data.levels)}.")
+        lines.append(f"Text columns, taken as categories: {listing(data.levels)}.")
     if reading.affixes:
         lines.append(f"Read as numbers without their unit: {listing(reading.affixes)}.")
     for names, aside in _by_reason(reading, 6):

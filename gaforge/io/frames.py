@@ -121,9 +121,11 @@ def read_frame(
     return replace(data, design=Design(grouping.codes)), reading
 
 
-def later_frame(X: Any, names: list[str], reading: Reading, settings: Data) -> Dataset:
+def later_frame(
+    X: Any, names: list[str], reading: Reading, settings: Data, unused_text: Collection[str] = ()
+) -> Dataset:
     """In a cross-validation a rare category or an empty column is no mistake, so neither is refused."""
-    text = [*reading.levels, *reading.dates]
+    text = [*reading.levels, *reading.dates, *unused_text]
     features = later_features(_sheet(X, names, text), reading, lenient(settings, reading))
     rows = features.X.shape[0]
     return Dataset(
@@ -187,12 +189,24 @@ def survival_target(y: Any) -> Target:
     return Survival(events, times=times)
 
 
+def refuse_missing_labels(y: Any) -> None:
+    if isinstance(y, np.ndarray) and y.dtype != object:
+        missing = y != y
+    else:
+        import pandas as pd
+
+        missing = pd.isna(np.asarray(y, dtype=object))  # among text, NumPy would turn NaN into the label "nan"
+    if np.ndim(missing) and missing.any():
+        raise InputError(
+            f"y has missing values, such as NaN, first in row {np.argwhere(missing)[0, 0]}. Leave those rows out."
+        )
+
+
 def _complete(y: Any) -> Array:
+    refuse_missing_labels(y)
     values = np.asarray(y)
     if values.ndim != 1:
         raise InputError("y needs one value for each of the rows of X.")
-    if (values != values).any():
-        raise InputError("y has missing values. Leave those rows out.")
     return values
 
 

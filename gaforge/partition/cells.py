@@ -1,6 +1,7 @@
-"""Which centroid is nearest to each row, and how many rows of each class a cell holds."""
+"""The distances from rows to centroids, and which centroid is nearest."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from gaforge.jit import helper, kernel
 DISTANCES: tuple[Distance, ...] = ("manhattan", "euclidean", "chebyshev")
 MANHATTAN, EUCLIDEAN, CHEBYSHEV = range(3)
 _BLOCK = 128
+_TIE = 1 - 1e-12
+"""A later centroid must be nearer by more than rounding."""
 
 
 @dataclass
@@ -20,7 +23,11 @@ class Partitions(Batch):
     """Partitions x most centroids x columns. A partition uses its first `k`."""
     k: Array
     weights: Array
-    """Partitions x columns: each difference is multiplied by its column's weight."""
+    """Partitions x columns, each partition's largest being 1."""
+    sharpness: Array
+    """The log odds that one unit of distance is worth."""
+    labels: Array
+    """Partitions x most centroids: the class of each. It is found anew with the fit."""
 
     @property
     def used(self) -> Array:
@@ -28,103 +35,109 @@ class Partitions(Batch):
 
     def keep(self, kept: Array, centroids: Array | None = None) -> None:
         """Use just the masked ones of `centroids`, or of the present ones."""
-        order = np.argsort(~kept, axis=1, kind="stable")[:, : self.centroids.shape[1], None]
+        slots = self.centroids.shape[1]
+        order = np.argsort(~kept, axis=1, kind="stable")[:, :slots, None]
         self.centroids = np.take_along_axis(self.centroids if centroids is None else centroids, order, axis=1)
-        self.k = np.minimum(kept.sum(axis=1), self.centroids.shape[1])
+        self.k = np.minimum(kept.sum(axis=1), slots)
+
+
+class Nearest(NamedTuple):
+    """Euclidean distances are left squared."""
+
+    cells: Array
+    """Each row's nearest centroid, the first of equally near ones."""
+    by_class: Array
+    """Classes x rows: the distance to that class's nearest centroid, infinite if it has none."""
 
 
 class Rows:
     """A matrix in blocks of rows, column by column, so that distances vectorise over rows."""
 
-    def __init__(self, X: Array, row_weights: Array | None = None) -> None:
-        self.row_weights = np.ones(len(X)) if row_weights is None else row_weights
+    def __init__(self, X: Array, scales: Array, is_text: Array) -> None:
         self.count = len(X)
+        self.scales = scales
+        self.caps = np.where(is_text, 1.0, np.inf)  # two levels differ by 1, wherever they stand in the list
         self.blocks = aligned_zeros(-(-len(X) // _BLOCK), X.shape[1], _BLOCK)
         for number, block in enumerate(self.blocks):
             part = X[number * _BLOCK : (number + 1) * _BLOCK]
             block[:, : len(part)] = part.T
 
-    def nearest(self, centroids: Array, weights: Array, distance: int) -> tuple[Array, Array]:
-        """Each row's cell, the first of equally near ones, and its distance (squared, if Euclidean)."""
-        cells, gaps = np.empty((len(self.blocks), _BLOCK), np.int64), np.empty((len(self.blocks), _BLOCK))
-        scratch = aligned_zeros(len(weights) + 2, _BLOCK)
-        _nearest(self.blocks, weights, centroids * weights, distance, scratch, cells, gaps)
-        return cells.ravel()[: self.count], gaps.ravel()[: self.count]
-
-    def counts(self, partitions: Partitions, distance: int, kinds: Array, n_kinds: int) -> Array:
-        """Partitions x cells x kinds of row."""
-        slots = partitions.centroids.shape[1]
-        found = np.empty((len(partitions), slots * n_kinds))
-        for counts, centroids, k, weights in zip(
-            found, partitions.centroids, partitions.k, partitions.weights, strict=True
-        ):
-            _count(self.nearest(centroids[:k], weights, distance)[0], kinds, n_kinds, self.row_weights, counts)
-        return found.reshape(len(partitions), slots, n_kinds)
+    def nearest(
+        self, centroids: Array, weights: Array, distance: int, labels: Array | None = None, n_classes: int = 1
+    ) -> Nearest:
+        """Without `labels`, all centroids are of one class."""
+        labels = np.zeros(len(centroids), np.int64) if labels is None else labels
+        cells = np.empty((len(self.blocks), _BLOCK), np.int64)
+        by_class = np.empty((n_classes, len(self.blocks), _BLOCK))
+        _nearest(self.blocks, centroids, labels, (weights / self.scales, self.caps), distance, cells, by_class)
+        return Nearest(cells.ravel()[: self.count], by_class.reshape(n_classes, -1)[:, : self.count])
 
 
 @helper
-def _add(total: float, difference: float, distance: int) -> float:
-    if distance == EUCLIDEAN:
-        return total + difference * difference
+def _add(total: float, difference: float, factor: float, cap: float, distance: int) -> float:
     size = abs(difference)
+    size = (size if size < cap else cap) * factor
+    if distance == EUCLIDEAN:
+        return total + size * size
     return total + size if distance == MANHATTAN else (total if total > size else size)
 
 
 @helper
-def _assign(block: Array, centroids: Array, distance: int, sums: Array, cells: Array, gaps: Array) -> None:
-    """Two centroids and four columns a pass. Inlined with a constant distance, the loops have no branch."""
-    width, size = block.shape
-    for row in range(size):
-        cells[row], gaps[row] = 0, np.inf
-    for first in range(0, len(centroids), 2):
-        second = min(first + 1, len(centroids) - 1)
-        for row in range(size):
-            sums[0, row] = sums[1, row] = 0.0
-        for d in range(0, width - 3, 4):
-            one = centroids[first, d], centroids[first, d + 1], centroids[first, d + 2], centroids[first, d + 3]
-            two = centroids[second, d], centroids[second, d + 1], centroids[second, d + 2], centroids[second, d + 3]
-            for row in range(size):
-                a, b = sums[0, row], sums[1, row]
-                for step in range(4):
-                    value = block[d + step, row]
-                    a, b = _add(a, value - one[step], distance), _add(b, value - two[step], distance)
-                sums[0, row], sums[1, row] = a, b
-        for d in range(width - width % 4, width):
-            here, there = centroids[first, d], centroids[second, d]
-            for row in range(size):
-                value = block[d, row]
-                sums[0, row], sums[1, row] = (
-                    _add(sums[0, row], value - here, distance),
-                    _add(sums[1, row], value - there, distance),
-                )
-        for row in range(size):
-            a, b, gap, cell = sums[0, row], sums[1, row], gaps[row], cells[row]
-            gap, cell = (a if a < gap else gap), (first if a < gap else cell)
-            gaps[row], cells[row] = (b if b < gap else gap), (second if b < gap else cell)
+def _measure(
+    block: Array, centroid: Array, columns: Array, factors: Array, caps: Array, distance: int, sums: Array
+) -> None:
+    """Four columns a pass. Inlined with a constant distance, the loops have no branch."""
+    for row in range(_BLOCK):
+        sums[row] = 0.0
+    for first in range(0, len(columns), 4):
+        a, b, c, d = columns[first], columns[first + 1], columns[first + 2], columns[first + 3]
+        centre = centroid[a], centroid[b], centroid[c], centroid[d]
+        factor = factors[first], factors[first + 1], factors[first + 2], factors[first + 3]
+        cap = caps[a], caps[b], caps[c], caps[d]
+        for row in range(_BLOCK):
+            total = _add(sums[row], block[a, row] - centre[0], factor[0], cap[0], distance)
+            total = _add(total, block[b, row] - centre[1], factor[1], cap[1], distance)
+            total = _add(total, block[c, row] - centre[2], factor[2], cap[2], distance)
+            sums[row] = _add(total, block[d, row] - centre[3], factor[3], cap[3], distance)
 
 
 @kernel
 def _nearest(
-    blocks: Array, weights: Array, centroids: Array, distance: int, scratch: Array, cells: Array, gaps: Array
+    blocks: Array,
+    centroids: Array,
+    labels: Array,
+    metric: tuple[Array, Array],
+    distance: int,
+    cells: Array,
+    by_class: Array,
 ) -> None:
-    """The centroids are weighted already."""
-    sums, block = scratch[:2], scratch[2:]
+    """`metric` has each column's factor, and the cap on its differences."""
+    all_factors, caps = metric
+    weighted = np.flatnonzero(all_factors)
+    # Up to a multiple of four, with columns that count for nothing.
+    columns = np.zeros(-(-len(weighted) // 4) * 4, np.int64)
+    factors = np.zeros(len(columns))
+    for place in range(len(weighted)):
+        columns[place] = weighted[place]
+        factors[place] = all_factors[weighted[place]]
+    sums, least = np.empty(_BLOCK), np.empty(_BLOCK)
     for number in range(len(blocks)):
-        for d in range(len(weights)):
-            weight = weights[d]
-            for row in range(blocks.shape[2]):
-                block[d, row] = blocks[number, d, row] * weight
-        if distance == MANHATTAN:
-            _assign(block, centroids, MANHATTAN, sums, cells[number], gaps[number])
-        elif distance == EUCLIDEAN:
-            _assign(block, centroids, EUCLIDEAN, sums, cells[number], gaps[number])
-        else:
-            _assign(block, centroids, CHEBYSHEV, sums, cells[number], gaps[number])
-
-
-@kernel
-def _count(cells: Array, kinds: Array, n_kinds: int, row_weights: Array, counts: Array) -> None:
-    for slot in range(len(counts)):
-        counts[slot] = 0.0
-    for row in range(len(cells)):
-        counts[cells[row] * n_kinds + kinds[row]] += row_weights[row]
+        block, own_cells = blocks[number], cells[number]
+        least[:] = np.inf
+        own_cells[:] = 0
+        for label in range(len(by_class)):
+            by_class[label, number][:] = np.inf
+        for cell in range(len(centroids)):
+            if distance == MANHATTAN:
+                _measure(block, centroids[cell], columns, factors, caps, MANHATTAN, sums)
+            elif distance == EUCLIDEAN:
+                _measure(block, centroids[cell], columns, factors, caps, EUCLIDEAN, sums)
+            else:
+                _measure(block, centroids[cell], columns, factors, caps, CHEBYSHEV, sums)
+            of_class = by_class[labels[cell], number]
+            for row in range(_BLOCK):
+                gap, known, known_cell, known_of_class = sums[row], least[row], own_cells[row], of_class[row]
+                is_nearer = gap < known * _TIE
+                own_cells[row] = cell if is_nearer else known_cell
+                least[row] = gap if is_nearer else known
+                of_class[row] = gap if gap < known_of_class else known_of_class

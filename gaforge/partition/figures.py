@@ -17,6 +17,9 @@ from gaforge.report.drawing import (
 )
 from gaforge.report.stored import StoredRun
 
+_REDDEST = 2.5
+_LETTERS_ACROSS = 80
+
 
 def cells(run: StoredRun) -> Drawn | None:
     if not (plane := run.plots.get("plane")):
@@ -51,7 +54,7 @@ def cells(run: StoredRun) -> Drawn | None:
         figure, [Line2D([], [], color=colour(code), marker="o", linestyle="") for code in range(len(names))], names, 6
     )
     caption = (
-        "Training rows and numbered prototypes, projected onto a plane through the mean row. Shading shows the cells "
+        "Training rows and numbered prototypes, projected onto a plane through a typical row. Shading shows the cells "
         "on that plane, so with more than two columns a row may lie in another cell than it seems to."
     )
     return Drawn("Cells", caption, figure)
@@ -63,35 +66,27 @@ def _smoothed(mask: Array) -> Array:
 
 
 def prototypes(run: StoredRun) -> Drawn:
-    found, table = run.plots["prototypes"], run.table("centroids.csv")
-    figure, axes = canvas(rows=len(table["cell"]) + 5)
-    values = np.array(found["deviations"])
-    mesh = axes.pcolormesh(
-        np.arange(values.shape[1] + 1) - 0.5,
-        np.arange(len(values) + 1) - 0.5,
-        values,
-        cmap="RdBu_r",
-        vmin=-2.5,
-        vmax=2.5,
-        edgecolors="white",
-    )
-    name_rows(
-        axes,
-        (
-            f"{cell}: {label(name, 16)} ({size:,})"
-            for cell, name, size in zip(table["cell"], table["class"], table["size"], strict=True)
-        ),
-    )
-    axes.set_xticks(
-        range(values.shape[1]),
-        [label(name, 18) for name in found["features"]],
-        rotation=45,
-        ha="right",
-        rotation_mode="anchor",
-    )
-    axes.set(ylabel="Cell: class (rows)", frame_on=False)
-    figure.colorbar(mesh, label="Standard deviations from the mean", shrink=0.8, extend="both")
-    return Drawn("Prototypes", "Each prototype on the columns that weigh most in the distance.", figure)
+    """Columns run down the page, so that their names and the prototypes' values can be read."""
+    found = run.plots["prototypes"]
+    table = run.table("centroids.csv")
+    deviations = np.array(found["deviations"]).T
+    n_features, n_cells = deviations.shape
+    figure, axes = canvas(rows=n_features + 4)
+    across = np.arange(n_cells + 1) - 0.5
+    down = np.arange(n_features + 1) - 0.5
+    mesh = axes.pcolormesh(across, down, deviations, cmap="RdBu_r", vmin=-_REDDEST, vmax=_REDDEST, edgecolors="white")
+    room = _LETTERS_ACROSS // n_cells
+    for row, name in enumerate(found["features"]):
+        for cell, value in enumerate(table.get(name, ())):
+            text = label(value if isinstance(value, str) else f"{value:.{min(room - 1, 5)}g}", room + 1)
+            shade = "white" if abs(deviations[row, cell]) > 0.6 * _REDDEST else "black"
+            axes.text(cell, row, text, ha="center", va="center", fontsize=8 if room > 6 else 5, color=shade)
+    name_rows(axes, (label(name, 22) for name in found["features"]))
+    titles = [f"{cell}: {label(name, 12)}" for cell, name in zip(table["cell"], table["class"], strict=True)]
+    axes.set_xticks(range(n_cells), titles, rotation=0 if room > 12 else 90)
+    axes.set(xlabel="Cell: class", frame_on=False)
+    figure.colorbar(mesh, label="SD from the mean", shrink=0.8, extend="both")
+    return Drawn("Prototypes", "Each prototype on the columns that weigh most in the distance, heaviest first.", figure)
 
 
 FIGURES = [cells, prototypes, performance.confusion, performance.class_roc, history.convergence]

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from gaforge.config import Config
-from gaforge.runs.display import Grid, columns_grid
+from gaforge.runs.display import Grid, class_names, columns_grid, shown
 from gaforge.runs.summary import Best, Findings, Summary, Tables
 
 _OWN_COLUMNS = 5
@@ -14,6 +14,8 @@ _SHOWN_FEATURES = 4
 @dataclass
 class BestPartition(Best):
     distance: str
+    threshold: float | None = None
+    """The probability from which the positive class is predicted, if the nearest prototype does not decide."""
 
 
 @dataclass(kw_only=True)
@@ -21,17 +23,26 @@ class PartitionFindings(Findings):
     best: BestPartition
 
     def model_lines(self, summary: Summary, config: Config) -> list[str]:
-        return [
-            f"{self.best.k} prototypes",
-            f"A row gets the class of the nearest, by weighted {self.best.distance.capitalize()} distance.",
-        ]
+        distance = f"weighted {self.best.distance.capitalize()} distance"
+        rule = f"A row gets the class of the nearest, by {distance}."
+        if self.best.threshold is not None:
+            positive = class_names(summary.classes, config)[1]
+            rule = f"A row is called {positive} from a probability of {shown(self.best.threshold)}, which follows from its {distance} to them."
+        return [f"{self.best.k} prototypes on {len(summary.best.features)} of {summary.n_features} columns", rule]
 
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
-        by_weight = (tables("features.csv") or {})["feature"]
-        weightiest = {name.partition("=")[0] for name in by_weight[:_SHOWN_FEATURES]}
-        columns = enumerate((tables("centroids.csv") or {}).items())
-        prototypes = {name: cells for place, (name, cells) in columns if place < _OWN_COLUMNS or name in weightiest}
-        return [columns_grid(prototypes, "Prototypes, with the columns that weigh most")]
+        return [_prototypes(tables, "Prototypes, with the columns that weigh most", _SHOWN_FEATURES)]
 
     def report_grids(self, tables: Tables) -> list[Grid]:
-        return [columns_grid(tables("centroids.csv") or {}, "Prototypes")]
+        return [_prototypes(tables, "Prototypes, on the columns that have a weight", None)]
+
+
+def _prototypes(tables: Tables, title: str, most_features: int | None) -> Grid:
+    features = tables("features.csv") or {}
+    centroids = tables("centroids.csv") or {}
+    own = list(centroids)[:_OWN_COLUMNS]
+    weighted = [str(name) for name, weight in zip(features["feature"], features["weight"], strict=True) if weight > 0]
+    # Runs of 0.1.0 list each level of a text column, as COLUMN=LEVEL.
+    names = dict.fromkeys(name if name in centroids else name.partition("=")[0] for name in weighted)
+    titles = [f"{name}_feature" if name in own else name for name in names][:most_features]
+    return columns_grid({name: centroids[name] for name in [*own, *titles] if name in centroids}, title)

@@ -1,7 +1,7 @@
-"""Gradient descent on a smooth stand-in for a partition's errors.
+"""Improving one partition by gradient descent.
 
-A row belongs to each centroid in proportion to exp(−distance), and the loss is −ln of its share in centroids of its
-own class. A second term pulls centroids towards their own rows, so that they stay typical cases.
+At first a centroid holds a mixture of a text column's levels. Then each takes its strongest level, the columns of
+negligible weight are dropped, and the rest is fitted to that.
 """
 
 import math
@@ -11,151 +11,96 @@ import numpy as np
 from numpy.random import Generator
 
 from gaforge.arrays import Array
-from gaforge.jit import helper, summing_kernel
-from gaforge.partition.cells import EUCLIDEAN, MANHATTAN
-from gaforge.stats.adam import Adam, adam_step
+from gaforge.partition.cells import EUCLIDEAN
+from gaforge.partition.descent import LEVEL_SHARPNESS, Layout, Recipe, descend
+from gaforge.partition.problem import Problem
+from gaforge.stats.adam import Adam
 
 BATCH = 128
-STEPS = 300
-ADAM = Adam(rate=0.06, square_renewal=0.02, least_divisor=1e-6)
-MISLABELLED = 0.02
-"""A row keeps this share however it lies, so that hopeless rows stop pulling."""
+_MIXED_STEPS = 200
+_FIXED_STEPS = 100
+_ADAM = Adam(rate=0.06, square_renewal=0.02, least_divisor=1e-6)
+_FIXED_RATE = 0.03
+_CERTAIN = 20.0
+"""The parameter of a level that is a mixture's only one."""
+_NEGLIGIBLE = 0.04
+"""Log odds for a standard deviation, or for a level."""
+_LEAST_START = 0.25
+"""The root of a stretch starts at least here, so that a dropped column can come back."""
+_WEIGHT_DIGITS = 3
 
 
-class Recipe(NamedTuple):
-    distance: int
-    anchor: float
-    """Weight of the pull towards the own rows."""
-    weight_decay: float
-    """Weight of the log feature weights' squares; infinite keeps them as they are."""
+class Refined(NamedTuple):
+    centroids: Array
+    weights: Array
+    sharpness: float
 
 
 class Refiner:
-    def __init__(self, X: Array, y: Array, row_weights: Array) -> None:
-        # One unit for all columns keeps the geometry, and makes the step size fit any scale.
-        self.origin, self.unit = X.mean(axis=0), math.sqrt(X.var(axis=0).mean()) or 1.0
-        self.X, self.y = ((X - self.origin) / self.unit).astype(np.float32), y
-        self.cumulative = np.cumsum(row_weights)
+    def __init__(self, problem: Problem, most_columns: int) -> None:
+        self.most_columns = most_columns or None
+        self.space = space = problem.space
+        self.X = ((problem.X - space.centres) / space.spreads).astype(np.float32)
+        self.y = problem.y
+        self.cumulative = np.cumsum(problem.weights)
+        ends = (np.array([values[[0, -1]] for values in space.values]).T - space.centres) / space.spreads
+        starts = np.append(0, np.cumsum(np.maximum(space.n_levels, 1)))
+        self.layout = Layout(starts, space.is_text, ends[0].copy(), ends[1].copy())
 
-    def refined(
-        self, centroids: Array, labels: Array, weights: Array, recipe: Recipe, rng: Generator
-    ) -> tuple[Array, Array]:
-        drawn = np.searchsorted(self.cumulative, np.sort(rng.random(STEPS * BATCH)) * self.cumulative[-1])
-        batches = rng.permutation(drawn).reshape(STEPS, BATCH)
-        k, width = centroids.shape
-        # Centroids, then log weights, then the log of the sharpness.
-        start = 0.0 if recipe.distance == EUCLIDEAN else 0.7
-        parameters = np.concatenate([(centroids - self.origin).ravel() / self.unit, np.log(weights), [start]])
-        mean, square = np.zeros((2, len(parameters)))
-        _descend(self.X, self.y, batches, labels, recipe, (parameters, mean, square))
-        log_weights = parameters[k * width : -1]
-        return parameters[: k * width].reshape(k, width) * self.unit + self.origin, np.exp(
-            log_weights - log_weights.mean()
+    def refined(self, start: Refined, labels: Array, recipe: Recipe, rng: Generator) -> Refined:
+        space = self.space
+        power = 2 if recipe.distance == EUCLIDEAN else 1
+        per_deviation = space.spreads / space.scales
+        learns_weights = math.isfinite(recipe.sparsity)
+        stretches = (start.weights * per_deviation) ** power
+        roots = np.sqrt(stretches / stretches.max())
+        if learns_weights:
+            roots = np.maximum(roots, _LEAST_START)
+        parameters = np.concatenate([self._places(start.centroids, 1 / LEVEL_SHARPNESS).ravel(), roots, [0.0]])
+        places = parameters[: -len(roots) - 1].reshape(len(labels), -1)
+        roots = parameters[-len(roots) - 1 : -1]
+
+        columns = np.flatnonzero(space.varies) if space.varies.any() else np.arange(len(roots))
+        descend(
+            self.X, self.y, self._batches(_MIXED_STEPS, rng), labels, columns, self.layout, recipe, _ADAM, parameters
+        )
+        places[:] = self._places(self._centroids(places), _CERTAIN)
+        if learns_weights:
+            stretches = roots[columns] ** 2 * math.exp(parameters[-1])
+            heaviest = np.argsort(-stretches, kind="stable")[: self.most_columns]
+            columns = np.sort(columns[heaviest[stretches[heaviest] >= min(_NEGLIGIBLE, stretches.max())]])
+        adam = _ADAM._replace(rate=_FIXED_RATE)
+        descend(
+            self.X, self.y, self._batches(_FIXED_STEPS, rng), labels, columns, self.layout, recipe, adam, parameters
         )
 
+        weights = np.zeros(len(roots))
+        weights[columns] = (roots[columns] ** 2 * math.exp(parameters[-1])) ** (1 / power) / per_deviation[columns]
+        largest = weights.max()
+        return Refined(self._centroids(places), _rounded(weights / largest), largest**power)
 
-@helper
-def _decay(x: np.float32) -> np.float32:
-    """Nearly exp(−x), as (1 − x/1024)^1024: unlike exp it vectorises."""
-    value = np.float32(1) - (x if x < np.float32(40) else np.float32(40)) * np.float32(1 / 1024)
-    for _ in range(10):
-        value *= value
-    return value
+    def _batches(self, steps: int, rng: Generator) -> Array:
+        """Steps x rows, drawn by weight at even intervals, which covers them better than chance."""
+        count = steps * BATCH
+        marks = (np.arange(count) + rng.random()) * (self.cumulative[-1] / count)
+        return rng.permutation(np.searchsorted(self.cumulative[:-1], marks)).reshape(steps, BATCH)
 
+    def _places(self, centroids: Array, lead: float) -> Array:
+        """Centroids x places. In a text column the centroid's own level gets `lead`, and the others 0."""
+        firsts, is_text = self.layout.starts[:-1], self.layout.is_text
+        places = np.zeros((len(centroids), self.layout.starts[-1]))
+        places[:, firsts[~is_text]] = ((centroids - self.space.centres) / self.space.spreads)[:, ~is_text]
+        np.put_along_axis(places, firsts[is_text] + centroids[:, is_text].astype(np.int64), lead, axis=1)
+        return places
 
-@helper
-def _slope(difference: np.float32, gap: np.float32, distance: int) -> np.float32:
-    """Of the distance `gap`, by one weighted difference."""
-    if distance == EUCLIDEAN:
-        return difference + difference
-    sign = np.float32(1) if difference > 0 else np.float32(-1)
-    return sign if distance == MANHATTAN or abs(difference) >= gap * np.float32(0.9999) else np.float32(0)
-
-
-@helper
-def _add_gradient(
-    columns: Array, y: Array, labels: Array, parameters: Array, distance: int, anchor: float, out: Array
-) -> None:
-    (width, size), k, zero = columns.shape, len(labels), np.float32(0)
-    weights = np.empty(width, np.float32)
-    for d in range(width):
-        weights[d] = math.exp(parameters[k * width + d] + parameters[-1])
-    gaps, shares, own_shares = (
-        np.zeros((k, size), np.float32),
-        np.empty((k, size), np.float32),
-        np.empty((k, size), np.float32),
-    )
-    least, least_own = np.full(size, 1e30, np.float32), np.full(size, 1e30, np.float32)
-    for cell in range(k):
-        for d in range(width):
-            centre, weight = np.float32(parameters[cell * width + d]), weights[d]
-            for row in range(size):
-                apart, gap = abs(columns[d, row] - centre) * weight, gaps[cell, row]
-                added = gap + (apart * apart if distance == EUCLIDEAN else apart)
-                gaps[cell, row] = added if distance <= EUCLIDEAN else (gap if gap > apart else apart)
-        for row in range(size):
-            gap = gaps[cell, row]
-            least[row] = gap if gap < least[row] else least[row]
-            least_own[row] = gap if (y[row] == labels[cell]) & (gap < least_own[row]) else least_own[row]
-    total, own, own_total = np.zeros(size, np.float32), np.zeros(size, np.float32), np.full(size, 1e-20, np.float32)
-    for cell in range(k):
-        for row in range(size):
-            mine, share = y[row] == labels[cell], _decay(gaps[cell, row] - least[row])
-            shares[cell, row], own_shares[cell, row] = share, _decay(gaps[cell, row] - least_own[row]) if mine else zero
-            total[row] += share
-            own[row] += share if mine else zero
-            own_total[row] += own_shares[cell, row]
-    for row in range(size):
-        own[row] /= total[row]
-    pull = np.empty(size, np.float32)
-    for cell in range(k):
-        for row in range(size):
-            mine_part = np.float32(y[row] == labels[cell]) - own[row]
-            pull[row] = shares[cell, row] / total[row] * mine_part / (own[row] + np.float32(MISLABELLED))
-            own_shares[cell, row] /= own_total[row]
-        for d in range(width):
-            centre, weight = np.float32(parameters[cell * width + d]), weights[d]
-            moved = stretched = anchored = zero
-            for row in range(size):
-                offset = columns[d, row] - centre
-                force = pull[row] * _slope(offset * weight, gaps[cell, row], distance)
-                moved, stretched, anchored = (
-                    moved + force,
-                    stretched + force * offset,
-                    anchored + own_shares[cell, row] * offset,
-                )
-            out[cell * width + d] -= (moved * weight + anchor * anchored) / size
-            out[k * width + d] += stretched * weight / size
-            out[-1] += stretched * weight / size
+    def _centroids(self, places: Array) -> Array:
+        starts = self.layout.starts
+        centroids = places[:, starts[:-1]] * self.space.spreads + self.space.centres
+        for column in np.flatnonzero(self.layout.is_text):
+            centroids[:, column] = places[:, starts[column] : starts[column + 1]].argmax(axis=1)
+        return centroids
 
 
-@summing_kernel
-def gradient(columns: Array, y: Array, labels: Array, parameters: Array, distance: int, anchor: float) -> Array:
-    """Of the mean loss over a batch, which is columns x rows."""
-    out = np.zeros(len(parameters))
-    if distance == EUCLIDEAN:
-        _add_gradient(columns, y, labels, parameters, EUCLIDEAN, anchor, out)
-    else:
-        _add_gradient(columns, y, labels, parameters, distance, anchor, out)
-    return out
-
-
-@summing_kernel
-def _descend(
-    X: Array, y: Array, batches: Array, labels: Array, recipe: Recipe, state: tuple[Array, Array, Array]
-) -> None:
-    parameters = state[0]
-    (steps, size), width = batches.shape, X.shape[1]
-    first_weight = len(labels) * width
-    columns, batch_y = np.empty((width, size), np.float32), np.empty(size, np.int64)
-    for step in range(1, steps + 1):
-        for row in range(size):
-            batch_y[row] = y[batches[step - 1, row]]
-            for d in range(width):
-                columns[d, row] = X[batches[step - 1, row], d]
-        slope = gradient(columns, batch_y, labels, parameters, recipe.distance, recipe.anchor)
-        for place in range(first_weight, first_weight + width):
-            slope[place] = (
-                slope[place] + recipe.weight_decay * parameters[place] if recipe.weight_decay < np.inf else 0.0
-            )
-        adam_step(ADAM, step, steps, slope, state)
+def _rounded(weights: Array) -> Array:
+    """The search judges the short numbers that are printed."""
+    return np.array([float(f"{weight:.{_WEIGHT_DIGITS}g}") for weight in weights.tolist()])

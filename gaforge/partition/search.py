@@ -5,58 +5,64 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from gaforge.arrays import Array
 from gaforge.config.tabular import Partition
 from gaforge.evolution.loop import Standing
 from gaforge.evolution.selection import elite, roulette
 from gaforge.parallel import map_threads
 from gaforge.partition.cells import Partitions
-from gaforge.partition.fitness import Fitness
+from gaforge.partition.descent import Recipe
+from gaforge.partition.fitness import Fitness, cell_classes
 from gaforge.partition.operators import Breeder
-from gaforge.partition.refinement import Recipe, Refiner
-from gaforge.stats.design import Design
+from gaforge.partition.problem import Problem
+from gaforge.partition.refinement import Refined, Refiner
 from gaforge.stats.ranks import midranks
 
+_PRUNED_AT_ONCE = 4
 
-class Workshop:
-    """All that makes and measures partitions of one set of rows."""
 
-    def __init__(
-        self,
-        X: Array,
-        y: Array,
-        class_weights: Array,
-        settings: Partition,
-        rng: Generator,
-        design: Design | None = None,
-        row_weights: Array | None = None,
-    ) -> None:
-        most = max(settings.min_centroids, min(settings.max_centroids, len(y) // settings.min_cell_rows))
-        self.fitness = Fitness(X, y, class_weights, settings, rng, design, row_weights)
-        self.breeder, self.refiner = (
-            Breeder(X, y, settings, most),
-            Refiner(X, y, class_weights[y] * self.fitness.rows.row_weights),
-        )
+class Toolkit:
+    """All that makes and measures the partitions of one problem."""
+
+    def __init__(self, problem: Problem, settings: Partition, rng: Generator) -> None:
+        self.problem = problem
+        self.fitness = Fitness(problem, settings, rng)
+        self.breeder = Breeder(problem, settings)
+        self.refiner = Refiner(problem, settings.max_features)
 
     def refined(self, partitions: Partitions, recipe: Recipe, rng: Generator, threads: int = 1) -> Partitions:
+        """Copies of them, evaluated."""
         partitions = partitions.take(np.arange(len(partitions)))
-        counts = self.fitness.counts(partitions, recipe.distance, threads).sum(axis=2) * self.fitness.class_weights
-        labels = _labels(counts, self.fitness.prior)
+        counts = self.fitness.counts(partitions, recipe.distance, threads).sum(axis=2) * self.problem.class_weights
+        # Rarer classes are favoured a little, or they would seldom be served by a second centroid.
+        counts /= np.sqrt(np.maximum(self.problem.prior, 1e-12))
         streams = [np.random.default_rng(seed) for seed in rng.integers(2**63, size=len(partitions))]
 
-        def refine(row: int) -> None:
-            centroids, weights = partitions.centroids[row, : partitions.k[row]], partitions.weights[row]
-            centroids[:], weights[:] = self.refiner.refined(
-                centroids, labels[row, : len(centroids)], weights, recipe, streams[row]
+        def refine(number: int) -> None:
+            used = slice(partitions.k[number])
+            labels = cell_classes(counts[number, used], self.fitness.is_wanted)
+            start = Refined(
+                partitions.centroids[number, used], partitions.weights[number], partitions.sharpness[number]
             )
+            found = self.refiner.refined(start, labels, recipe, streams[number])
+            partitions.centroids[number, used] = found.centroids
+            partitions.weights[number] = found.weights
+            partitions.sharpness[number] = found.sharpness
 
         map_threads(refine, range(len(partitions)), threads)
+        partitions.centroids = self.problem.space.possible(partitions.centroids)
         return self.fitness.evaluate(partitions, recipe.distance, threads)
 
-
-def _labels(counts: Array, prior: Array) -> Array:
-    """The class that each centroid is to serve. Rare classes are favoured a little, or they would never get one."""
-    return (counts / np.sqrt(np.maximum(prior, 1e-12))).argmax(axis=2)
+    def pruned(self, best: Partitions, distance: int, threads: int = 1) -> Partitions:
+        """One partition, without those of its lightest columns that do not pay for themselves."""
+        while (n_weighted := np.count_nonzero(best.weights)) > 1:
+            lightest = np.argsort(best.weights[0], kind="stable")[-n_weighted:-1][:_PRUNED_AT_ONCE]
+            trials = best.take(np.zeros(len(lightest), np.int64))
+            trials.weights[np.arange(len(lightest)), lightest] = 0.0
+            trial = self.fitness.evaluate(trials, distance, threads).best_first().take(slice(1))
+            if trial.fit[0] <= best.fit[0]:
+                break
+            best = trial
+        return best
 
 
 @dataclass
@@ -68,16 +74,18 @@ class State:
 
 @dataclass
 class PartitionSearch:
-    workshop: Workshop
+    toolkit: Toolkit
     recipe: Recipe
     settings: Partition
     threads: int
 
     def start(self, rng: Generator) -> State:
-        return self._joined([], self.workshop.breeder.aliens(self.settings.pop_size, rng), 0, rng)
+        return self._joined([], self.toolkit.breeder.aliens(self.settings.pop_size, rng), 0, rng)
 
     def advance(self, state: State, generation: int, rng: Generator) -> State:
-        settings, breeder, population = self.settings, self.workshop.breeder, state.population
+        settings = self.settings
+        breeder = self.toolkit.breeder
+        population = state.population
         survivors = min(max(1, round(settings.pop_size * settings.survival_rate)), settings.pop_size - 1)
         aliens = min(round(settings.pop_size * settings.alien_rate), settings.pop_size - survivors)
         count = settings.pop_size - survivors - aliens
@@ -98,9 +106,13 @@ class PartitionSearch:
         )
 
     def _joined(self, survivors: list[Partitions], newcomers: Partitions, evaluations: int, rng: Generator) -> State:
-        groups = [self.workshop.fitness.evaluate(newcomers, self.recipe.distance, self.threads)]
+        groups = [self.toolkit.fitness.evaluate(newcomers, self.recipe.distance, self.threads)]
         if self.settings.refine:
             promising = newcomers.take(elite(newcomers.fit, self.settings.refine))
-            groups.append(self.workshop.refined(promising, self.recipe, rng, self.threads))
+            refined = self.toolkit.refined(promising, self.recipe, rng, self.threads).best_first()
+            if self.settings.feature_weights:
+                pruned = self.toolkit.pruned(refined.take(slice(1)), self.recipe.distance, self.threads)
+                refined = Partitions.join([pruned, refined.take(slice(1, None))])
+            groups.append(refined)
         population = Partitions.join(survivors + groups).best_first().take(slice(self.settings.pop_size))
         return State(population, evaluations + sum(map(len, groups)))

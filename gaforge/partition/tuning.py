@@ -1,10 +1,11 @@
-"""Choosing distance, size and regularisation on rows held out inside the fit.
+"""Choosing the distance, the size and the sparsity on rows held out inside the fit, by their Brier score.
 
 Refined centroids fit their training rows so well that training fitness alone always asks for too many of them.
 """
 
-import itertools
 import math
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,75 +13,135 @@ from gaforge.arrays import Array
 from gaforge.config.tabular import Partition
 from gaforge.evolution.context import Context
 from gaforge.parallel import map_threads
-from gaforge.partition.cells import DISTANCES, EUCLIDEAN, MANHATTAN, Rows
-from gaforge.partition.fitness import cell_probabilities, quality
-from gaforge.partition.refinement import Recipe
-from gaforge.partition.search import Workshop
-from gaforge.stats.design import Design
+from gaforge.partition.calibration import closeness
+from gaforge.partition.cells import DISTANCES, EUCLIDEAN, MANHATTAN
+from gaforge.partition.descent import Recipe
+from gaforge.partition.fitness import ROWS_PER_COLUMN, brier_loss, class_distances
+from gaforge.partition.problem import Problem
+from gaforge.partition.search import Toolkit
 
-_ANCHORS = (0.005, 0.1)
-_WEIGHT_DECAY = 3.0
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 2500
 _MOST_ROWS = 20_000
+_RESTRAINTS = ((0.01, 0.1), (0.003, 0.01), (0.01, 0.3), (0.01, 0.7), (0.1, 0.1))
+"""The anchor, and the sparsity times the root of the rows. The first is tried at every size, and the others at the best."""
+_SLOPES = 1.25 ** np.arange(-6, 5)
+"""A candidate is judged at the one that suits it, as the saved model is calibrated."""
 _ROWS_PER_CENTROID = 0.25
 """A further centroid must win this many held-out rows."""
 
 
-def tune(
-    X: Array, y: Array, row_weights: Array, design: Design, class_weights: Array, settings: Partition, context: Context
-) -> tuple[Recipe, int]:
-    """The recipe, and the most centroids that the search may use."""
-    distances = (MANHATTAN, EUCLIDEAN) if settings.distance == "auto" else (DISTANCES.index(settings.distance),)
-    decay = _WEIGHT_DECAY / len(y) if settings.feature_weights else math.inf
-    recipes = [Recipe(distance, anchor, decay) for distance in distances for anchor in _ANCHORS]
-    if not settings.refine or len(y) < 2 * settings.min_centroids * settings.min_cell_rows + _FOLDS:
-        return recipes[0], settings.max_centroids
-    rows = np.sort(context.rng("tuning rows").permutation(len(y))[:_MOST_ROWS])
-    X, y = X[rows], y[rows]
-    row_weights = row_weights[rows]
-    design = design.take(rows)
-    sizes = _sizes(
-        len(np.unique(y)), len(y) * (_FOLDS - 1) // _FOLDS - 1 if design.times is None else len(y) // 2 - 1, settings
-    )
+class Candidate(NamedTuple):
+    recipe: Recipe
+    size: int
 
-    def try_fold(trial: int) -> Array:
-        rng = context.rng("tuning", trial)
-        splits = design.inner_folds(y, _FOLDS, context.rng("tuning folds", trial // _FOLDS)).splits()
-        training, held = splits[trial % _FOLDS % len(splits)]
-        found = np.zeros((len(recipes), len(sizes)))
-        if len(training) // settings.min_cell_rows < sizes.max():
-            return found
-        workshop, unseen = (
-            Workshop(
-                X[training], y[training], class_weights, settings, rng, design.take(training), row_weights[training]
-            ),
-            Rows(X[held], row_weights[held]),
-        )
-        starts, prior = workshop.breeder.generate(sizes, ["class_kmeans"] * len(sizes), rng), workshop.fitness.prior
-        for scores, recipe in zip(
-            found, itertools.takewhile(lambda _: not context.stop.is_set(), recipes), strict=False
-        ):
-            refined = workshop.refined(starts, recipe, rng)
-            shares = cell_probabilities(
-                workshop.fitness.counts(refined, recipe.distance).sum(axis=2) * class_weights, prior, 1.0
+
+class HeldOut(NamedTuple):
+    rows: Problem
+    closeness: Array
+    """Classes x those rows, by partitions that did not see them."""
+
+
+class Tuned(NamedTuple):
+    recipe: Recipe
+    most_centroids: int
+    held_out: HeldOut | None
+
+
+class _Attempt(NamedTuple):
+    closeness: Array
+    n_columns: int
+
+
+@dataclass
+class _Trial:
+    toolkit: Toolkit
+    held_out: Array
+    unseen: Problem
+
+
+def tune(problem: Problem, settings: Partition, context: Context) -> Tuned:
+    distances = (MANHATTAN, EUCLIDEAN) if settings.distance == "auto" else (DISTANCES.index(settings.distance),)
+
+    def recipes(distance: int) -> list[Recipe]:
+        unit = 1 / math.sqrt(len(problem)) if settings.feature_weights else math.inf
+        return list(dict.fromkeys(Recipe(distance, anchor, sparsity * unit) for anchor, sparsity in _RESTRAINTS))
+
+    if not settings.refine or len(problem) < 2 * settings.min_centroids * settings.min_cell_rows + _FOLDS:
+        return Tuned(recipes(distances[0])[0], settings.max_centroids, None)
+    sample = problem.take(np.sort(context.rng("tuning rows").permutation(len(problem))[:_MOST_ROWS]))
+    contest = _Contest(sample, settings, context)
+    if not contest.trials:
+        return Tuned(recipes(distances[0])[0], settings.max_centroids, None)
+
+    sizes = _sizes(len(np.unique(sample.y)), contest.most_centroids, settings)
+    best = contest.winner([Candidate(recipes(distance)[0], size) for distance in distances for size in sizes])
+    best = contest.winner([Candidate(recipe, best.size) for recipe in recipes(best.recipe.distance)])
+    most = settings.max_centroids if best.size == sizes[-1] else best.size
+    return Tuned(best.recipe, most, HeldOut(contest.held_out, contest.closeness[best]))
+
+
+class _Contest:
+    def __init__(self, problem: Problem, settings: Partition, context: Context) -> None:
+        self.problem = problem
+        self.context = context
+        self.closeness: dict[Candidate, Array] = {}
+        self.n_columns: dict[Candidate, float] = {}
+        self.trials = []
+        for number in range(int(np.clip(math.ceil(_ENOUGH_HELD_OUT * _FOLDS / len(problem)), 2, 2 * _FOLDS))):
+            splits = problem.design.inner_folds(
+                problem.y, _FOLDS, context.rng("tuning folds", number // _FOLDS)
+            ).splits()
+            training, held_out = splits[number % _FOLDS % len(splits)]
+            if len(training) >= settings.min_centroids * settings.min_cell_rows:
+                toolkit = Toolkit(problem.take(training), settings, context.rng("tuning", number))
+                self.trials.append(_Trial(toolkit, held_out, problem.take(held_out)))
+
+    @property
+    def most_centroids(self) -> int:
+        return min(trial.toolkit.breeder.most for trial in self.trials)
+
+    @property
+    def held_out(self) -> Problem:
+        return self.problem.take(np.concatenate([trial.held_out for trial in self.trials]))
+
+    def winner(self, candidates: list[Candidate]) -> Candidate:
+        untried = [candidate for candidate in candidates if candidate not in self.closeness]
+        found = map_threads(lambda number: self._try(untried, number), range(len(self.trials)), self.context.threads)
+        for candidate, parts in zip(untried, zip(*found, strict=True), strict=False):
+            self.closeness[candidate] = np.hstack([part.closeness for part in parts])
+            self.n_columns[candidate] = float(np.mean([part.n_columns for part in parts]))
+        rows = self.held_out
+
+        def loss(candidate: Candidate) -> float:
+            brier = min(brier_loss(-self.closeness[candidate], slope, rows.y, rows.weights) for slope in _SLOPES)
+            charge = _ROWS_PER_CENTROID * candidate.size + ROWS_PER_COLUMN * self.n_columns[candidate]
+            return brier / rows.weights.sum() + charge / len(self.problem)
+
+        return min(candidates, key=loss)
+
+    def _try(self, candidates: list[Candidate], number: int) -> list[_Attempt]:
+        trial = self.trials[number]
+        starts = {
+            size: trial.toolkit.breeder.generate(
+                np.array([size]), ["class_kmeans"], self.context.rng("start", number, size)
             )
-            counts = unseen.counts(refined, recipe.distance, y[held], len(prior)) * class_weights
-            scores[:] = sum(quality(counts, shares, prior, name) for name in ("accuracy", settings.fitness)) / 2
+            for size in {candidate.size for candidate in candidates}
+        }
+        found = []
+        for recipe, size in candidates:
+            partition = starts[size]
+            if not self.context.stop.is_set():
+                partition = trial.toolkit.refined(partition, recipe, self.context.rng("batches", number))
+            by_class = class_distances(trial.unseen, partition, 0, recipe.distance)
+            found.append(
+                _Attempt(closeness(by_class, partition.sharpness[0]), int(np.count_nonzero(partition.weights)))
+            )
         return found
 
-    trials = int(np.clip(math.ceil(_ENOUGH_HELD_OUT * _FOLDS / len(y)), 2, 2 * _FOLDS))
-    scores = np.mean(map_threads(try_fold, range(trials), context.threads), axis=0) - _ROWS_PER_CENTROID * sizes / len(
-        y
-    )
-    recipe, size = np.unravel_index(scores.argmax(), scores.shape)
-    return recipes[recipe], settings.max_centroids if size == len(sizes) - 1 else int(sizes[size])
 
-
-def _sizes(n_classes: int, n_rows: int, settings: Partition) -> Array:
+def _sizes(n_classes: int, most: int, settings: Partition) -> list[int]:
     """One centroid a class, then doubling. A penalty that the user set decides the size instead."""
-    most = max(settings.min_centroids, min(settings.max_centroids, n_rows // settings.min_cell_rows))
     ladder = [n_classes * 2**step for step in range(8) if n_classes * 2**step <= 0.7 * most]
-    return np.unique(
-        np.clip([*(ladder if settings.centroid_penalty is None else ()), most], settings.min_centroids, most)
-    )
+    sizes = [*(ladder if settings.centroid_penalty is None else ()), most]
+    return np.unique(np.clip(sizes, settings.min_centroids, most)).tolist()

@@ -21,7 +21,7 @@ def verdict(summary: Summary, findings: Findings, config: Config) -> list[str]:
         lines += _estimate("Out-of-fold", summary.cv, summary.cv_intervals, f"the mean of {_folds(summary)}", summary)
     if best.test:
         lines += _estimate("Test", best.test, best.test_intervals, f"on {summary.n_test:,} held-out samples", summary)
-    lines += _study_lines(summary) + _gain_lines(summary)
+    lines += _study_lines(summary) + _gain_lines(summary) + findings.verdict_lines()
     if test := summary.permutation:
         ending = "." if test.p_value <= 0.05 else ": by this test the result cannot be told from chance."
         lines.append(

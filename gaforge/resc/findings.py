@@ -1,13 +1,17 @@
 """What a resampling reports, and in which words."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from gaforge.config import Config
 from gaforge.runs.display import Grid, class_names, columns_grid, metric_name, shown
 from gaforge.runs.summary import Best, Findings, Summary, Tables
 from gaforge.stats.metrics import Metrics
+from gaforge.targets.breakdown import Estimate
 
+SAVED_MODEL = "saved_model"
+UNPAIRED = "unpaired"
+"""The saved model's learners, trained on single rows."""
 _SHOWN_COLUMNS = ("method", "selection", "crossover", "overlap", "N1", "N3", "CM_minority")
 
 
@@ -20,6 +24,8 @@ class BestSet(Best):
     """ensemble or single, if a classifier was trained."""
     threshold: float | None = None
     rare_class: int = 1
+    learners: dict[str, float] = field(default_factory=dict)
+    """Each one's share of the saved model's weights."""
 
 
 @dataclass(kw_only=True)
@@ -27,6 +33,10 @@ class ResamplingFindings(Findings):
     best: BestSet
     comparison: dict[str, Metrics]
     """Each method's mean of a metric, and its standard deviation as METRIC_sd."""
+    pairing_gain: dict[str, Estimate] = field(default_factory=dict)
+    """Metric -> the saved model's lead over the unpaired one."""
+    compared_learner: str | None = None
+    """That of the choices of Set_N and the resampling baselines."""
 
     contested_metrics: ClassVar[tuple[str, ...]] = ("auc", "average_precision", "balanced_accuracy", "f1")
 
@@ -37,7 +47,9 @@ class ResamplingFindings(Findings):
             f"Set_N has {best.k:,} rows, which gives {best.pairs:,} pairs.",
         ]
         if best.model:
-            kind = "an ensemble over several sets" if best.model == "ensemble" else "one network on that set"
+            kind = "an ensemble over several sets" if best.model == "ensemble" else "one classifier on that set"
+            shares = ", ".join(f"{learner} {share:.0%}" for learner, share in best.learners.items())
+            kind += f" ({shares})" if shares else ""
             names = class_names(summary.classes, config)
             lines.append(
                 f"Saved model: {kind}. It predicts {names[best.rare_class]} from a probability of {shown(best.threshold)}."
@@ -48,6 +60,20 @@ class ResamplingFindings(Findings):
                 )
         return lines
 
+    def verdict_lines(self) -> list[str]:
+        if not self.pairing_gain:
+            return []
+        gains = " and ".join(
+            f"{metric_name(metric)} by {gain.estimate:+.3f} (95% interval {gain.low:+.3f} to {gain.high:+.3f})"
+            for metric, gain in self.pairing_gain.items()
+        )
+        helps = any(gain.low > 0 for gain in self.pairing_gain.values())
+        harms = any(gain.high < 0 for gain in self.pairing_gain.values())
+        answer = (
+            "Pairing does harm here" if harms else "Pairing helps here" if helps else "Nothing shows that pairing helps"
+        )
+        return [f"{answer}: against the same learners on single rows, it changed {gains}."]
+
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
         results = tables("results.csv") or {}
         sets = {name: results[name] for name in _SHOWN_COLUMNS if name in results}
@@ -57,13 +83,16 @@ class ResamplingFindings(Findings):
     def report_grids(self, tables: Tables) -> list[Grid]:
         if not self.comparison:
             return []
-        metrics = [name for name in self.comparison["saved_model"] if not name.endswith("_sd")]
+        metrics = [name for name in self.comparison[SAVED_MODEL] if not name.endswith("_sd")]
         best_first = sorted(self.comparison.items(), key=lambda item: -item[1].get("balanced_accuracy", 0))
         rows = [
             [name.replace("_", " "), *(_with_spread(figures, metric) for metric in metrics)]
             for name, figures in best_first
         ]
-        title = "One classifier on the same held-out folds: mean ± standard deviation"
+        learner = self.compared_learner or "network"
+        title = (
+            f"On the same held-out folds, mean ± standard deviation; sets and resamplers train the {learner} learner"
+        )
         return [Grid(title, ["method", *map(metric_name, metrics)], rows)]
 
     def own_baselines(self) -> list[str]:

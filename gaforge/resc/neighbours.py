@@ -4,6 +4,8 @@ The squared distance from (a, b) to (c, d) is D[a, c] + D[b, d]. So a pair's nea
 smallest sums of two short sorted lists. Lists are stored 6 x rows, so that a loop over rows vectorises.
 """
 
+import math
+
 import numpy as np
 
 from gaforge.arrays import Array
@@ -12,7 +14,8 @@ from gaforge.jit import helper, kernel
 K = 5
 TIE = 1 + 1e-9
 """A foreign neighbour that is as near as one of the own class, up to rounding, comes first."""
-_BLOCK = 256
+_BLOCK = 128
+_WORD = 64
 Five = tuple[float, float, float, float, float]
 
 
@@ -22,14 +25,20 @@ def padded(X: Array) -> Array:
 
 
 @helper
+def _four_squares(a: float, b: float, c: float, d: float) -> float:
+    return (a * a + b * b) + (c * c + d * d)
+
+
+@helper
 def _distances(columns: Array, count: int, point: Array, out: Array) -> None:
     for row in range(count):
         out[row] = 0.0
     for d in range(0, len(point), 4):
         p, q, r, s = point[d], point[d + 1], point[d + 2], point[d + 3]
         for row in range(count):
-            a, b, c, e = columns[d, row] - p, columns[d + 1, row] - q, columns[d + 2, row] - r, columns[d + 3, row] - s
-            out[row] += (a * a + b * b) + (c * c + e * e)
+            out[row] += _four_squares(
+                columns[d, row] - p, columns[d + 1, row] - q, columns[d + 2, row] - r, columns[d + 3, row] - s
+            )
 
 
 @helper
@@ -51,21 +60,94 @@ def squared_distances(X: Array) -> Array:
 @kernel
 def nearest(queries: Array, points: Array) -> Array:
     """The K + 1 smallest squared distances from each query to the points, ascending; infinite where they run out."""
-    found = np.empty((K + 1, len(queries)))
-    columns, distance, best = np.empty((queries.shape[1], _BLOCK)), np.empty(_BLOCK), np.empty((K + 1, _BLOCK))
-    for start in range(0, len(queries), _BLOCK):
-        count = min(_BLOCK, len(queries) - start)
-        _transpose(queries, start, count, columns)
-        best[:] = np.inf
-        for point in range(len(points)):
-            _distances(columns, count, points[point], distance)
-            for rank in range(K + 1):
-                held = best[rank]
-                for row in range(count):
-                    held[row], distance[row] = _ordered(held[row], distance[row])
-        for rank in range(K + 1):
-            for row in range(count):
-                found[rank, start + row] = best[rank, row]
+    found = np.full((K + 1, len(queries)), np.inf)
+    columns, distance = np.empty((points.shape[1], _BLOCK)), np.empty(_BLOCK)
+    for start in range(0, len(points), _BLOCK):
+        count = min(_BLOCK, len(points) - start)
+        _transpose(points, start, count, columns)
+        for query in range(len(queries)):
+            _distances(columns, count, queries[query], distance)
+            _keep_nearest(distance, count, found, query)
+    return found
+
+
+@kernel
+def nearest_among(rows: Array) -> Array:
+    """As `nearest(rows, rows)`, with each distance worked out once for both of its ends."""
+    found = np.full((K + 1, len(rows)), np.inf)
+    columns, distance = np.empty((rows.shape[1], _BLOCK)), np.empty(_BLOCK)
+    for start in range(0, len(rows), _BLOCK):
+        count = min(_BLOCK, len(rows) - start)
+        _transpose(rows, start, count, columns)
+        farthest = found[K, start : start + count]
+        for query in range(start + count):
+            _distances(columns, count, rows[query], distance)
+            _keep_nearest(distance, count, found, query)
+            is_nearer = False
+            for place in range(count if query < start else 0):
+                is_nearer |= distance[place] < farthest[place]
+            for place in range(count if is_nearer else 0):
+                if distance[place] < farthest[place]:
+                    _keep(distance[place], found, start + place)
+    return found
+
+
+@helper
+def _keep_nearest(distance: Array, count: int, found: Array, query: int) -> None:
+    """Few blocks hold anything nearer, and that is quick to see."""
+    farthest, is_nearer = found[K, query], False
+    for place in range(count):
+        is_nearer |= distance[place] < farthest
+    for place in range(count if is_nearer else 0):
+        if distance[place] < found[K, query]:
+            _keep(distance[place], found, query)
+
+
+@helper
+def _keep(distance: float, found: Array, row: int) -> None:
+    for rank in range(K + 1):
+        found[rank, row], distance = _ordered(found[rank, row], distance)
+
+
+@kernel
+def within(queries: Array, points: Array, radii: Array) -> Array:
+    """Queries x words of bits, a bit for each point: whether the query lies within that point's squared radius."""
+    found = np.zeros((len(queries), -(-len(points) // _WORD)), np.uint64)
+    columns, distance = np.empty((points.shape[1], _WORD)), np.empty(_WORD)
+    for word in range(found.shape[1]):
+        start = word * _WORD
+        count = min(_WORD, len(points) - start)
+        _transpose(points, start, count, columns)
+        reach = radii[start : start + count]
+        for query in range(len(queries)):
+            _distances(columns, count, queries[query], distance)
+            bits = np.uint64(0)
+            for place in range(count):
+                bits |= np.uint64(distance[place] <= reach[place]) << np.uint64(place)
+            found[query, word] = bits
+    return found
+
+
+@kernel
+def nearest_within(points: Array, queries: Array, chosen: Array, is_within: Array) -> Array:
+    """As `nearest` from the points to the chosen queries, but over those alone that `within` has marked."""
+    found = np.full((K + 1, len(points)), np.inf)
+    for query in chosen:
+        for word in range(is_within.shape[1]):
+            bits = is_within[query, word]
+            while bits:
+                others = bits & (bits - np.uint64(1))
+                point = word * _WORD + math.frexp(float(bits - others))[1] - 1
+                bits = others
+                distance = 0.0
+                for d in range(0, points.shape[1], 4):
+                    distance += _four_squares(
+                        points[point, d] - queries[query, d],
+                        points[point, d + 1] - queries[query, d + 1],
+                        points[point, d + 2] - queries[query, d + 2],
+                        points[point, d + 3] - queries[query, d + 3],
+                    )
+                _keep(distance, found, point)
     return found
 
 
@@ -84,17 +166,20 @@ def _insert(five: Five, value: float) -> Five:
 
 
 @kernel
-def foreign_neighbours(own_a: Array, foreign_a: Array, reach: Array, own_b: Array, foreign_b: Array) -> int:
+def foreign_neighbours(own_a: Array, foreign_a: Array, safety: Array, own_b: Array, foreign_b: Array) -> int:
     """Over all pairs (a, b), how many of their K nearest neighbours are of the other class.
 
-    The own lists start with the row itself, at 0. Only a pair with a among the first `reach[b]` rows can have any.
+    The own lists start with the row itself, at 0. K pairs of the own class lie within own[K] of (a, b), so it can
+    have a foreign one only if a's safety, by which the first halves are sorted, is at most −foreign[0] of b.
     The i-th and j-th of two lists, counted from 1, can be among the m smallest sums only if i × j ≤ m.
     """
     total = 0
-    for b in range(len(reach)):
+    for b in range(foreign_b.shape[1]):
+        if safety[0] > -foreign_b[0, b]:
+            continue
         o1, o2, o3, o4, o5 = own_b[1, b], own_b[2, b], own_b[3, b], own_b[4, b], own_b[5, b]
         f0, f1, f2, f3, f4 = foreign_b[0, b], foreign_b[1, b], foreign_b[2, b], foreign_b[3, b], foreign_b[4, b]
-        for a in range(reach[b]):
+        for a in range(np.searchsorted(safety, -foreign_b[0, b], side="right")):
             p1, p2, g0, g1 = own_a[1, a], own_a[2, a], foreign_a[0, a], foreign_a[1, a]
             own = (o1, o2, o3, o4, o5)
             for value in (p1, p2, own_a[3, a], own_a[4, a], own_a[5, a], p1 + o1, p1 + o2, p2 + o1):

@@ -125,9 +125,12 @@ def mutate(sets: Array, space: Array, rate: float, rng: Generator) -> Array:
 
 def _repeated(rows: Array) -> Array:
     """Where a value has stood earlier in its row."""
-    order = np.argsort(rows, axis=1, kind="stable")
+    width = rows.shape[1]
+    # One plain sort of value and place together is several times quicker than a stable argsort.
+    values, places = np.divmod(np.sort(rows * width + np.arange(width)), width)
+    later, positions = np.nonzero(values[:, 1:] == values[:, :-1])
     repeated = np.zeros(rows.shape, dtype=bool)
-    np.put_along_axis(repeated, order[:, 1:], np.diff(np.take_along_axis(rows, order, axis=1), axis=1) == 0, axis=1)
+    repeated[later, places[later, positions + 1]] = True
     return repeated
 
 

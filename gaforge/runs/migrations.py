@@ -39,9 +39,18 @@ class _ModelOfFormat1(Stored):
 def migrated_model(plain: dict[str, Any]) -> dict[str, Any]:
     if plain["format_version"] == 1:
         plain = _with_reading(plain)
-    if plain["format_version"] == 2:
-        plain = plain | {"models": {name: _with_rule(model) for name, model in plain["models"].items()}}
+    for version, migrate in ((3, _with_rule), (4, _with_members)):
+        if plain["format_version"] < version:
+            plain = plain | {"models": {name: migrate(model) for name, model in plain["models"].items()}}
     return plain
+
+
+def _with_members(model: dict[str, Any]) -> dict[str, Any]:
+    """In format 4 a network is one kind of member of a Re-SC model."""
+    if model["kind"] != "networks":
+        return model
+    members = [network | {"kind": "network"} for network in model["networks"]]
+    return {name: part for name, part in model.items() if name != "networks"} | {"kind": "members", "members": members}
 
 
 def _with_rule(model: dict[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from gaforge.io.reading import Reading
 from gaforge.runs.model import Model
 from gaforge.stored import Stored
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 MAX_BYTES = 500_000_000
 
 

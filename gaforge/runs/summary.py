@@ -156,6 +156,10 @@ class Findings(ABC):
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
         """The results, for a terminal."""
 
+    def verdict_lines(self) -> list[str]:
+        """What else the held-out samples showed."""
+        return []
+
     def model_grids(self, summary: Summary) -> list[Grid]:
         """Those that belong with the model's lines."""
         return []

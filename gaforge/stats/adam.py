@@ -23,8 +23,12 @@ class Adam(NamedTuple):
 def adam_step(adam: Adam, step: int, steps: int, gradient: Array, state: tuple[Array, Array, Array]) -> None:
     """`state` is the parameters, and the gradient's running mean and mean square; all change in place. Steps count from 1."""
     parameters, mean, square = state
-    mean += _MEAN_RENEWAL * (gradient - mean)
-    square += adam.square_renewal * (gradient * gradient + adam.least_square - square)
     rate = adam.rate * (1 - (step - 1) / steps)
     unbiased = rate * math.sqrt(1 - (1 - adam.square_renewal) ** step) / (1 - (1 - _MEAN_RENEWAL) ** step)
-    parameters -= unbiased * mean / (np.sqrt(square) + adam.least_divisor)
+    # In the parameters' own precision, or single ones would be widened on the way.
+    number = parameters.dtype.type
+    for place in range(len(parameters)):
+        slope = gradient[place]
+        mean[place] += number(_MEAN_RENEWAL) * (slope - mean[place])
+        square[place] += number(adam.square_renewal) * (slope * slope + number(adam.least_square) - square[place])
+        parameters[place] -= number(unbiased) * mean[place] / (np.sqrt(square[place]) + number(adam.least_divisor))

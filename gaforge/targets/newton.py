@@ -7,12 +7,15 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.targets.base import Target
+from gaforge.targets.binary import Binary
 
 _MOST_STEPS = 50
 _MOST_HALVINGS = 30
 _CONVERGED = 1e-12
 LEVELLED_OFF = 1e-8
 """Both are the loss that a further step would save. At the second, a diverging direction still shows above rounding."""
+_CLOSE_ENOUGH = 1e-3
+"""The same, for a fit that only predicts. The last step is still taken."""
 _DAMPING = 1e-13
 _STILL_MOVING = 0.1
 """A change in the predictor. Towards a maximum at infinity every step is about 1, however little it saves."""
@@ -119,3 +122,12 @@ def per_score(columns: Array, n_scores: int) -> Array:
     """Columns x samples -> a term for each score and column, so that every score has its own coefficients."""
     terms = np.einsum("kl,cs->kcls", np.eye(n_scores), columns)
     return terms.reshape(-1, n_scores, columns.shape[1])
+
+
+def logistic_fit(X: Array, y: Array, ridge: Array | float, weights: Array | None = None) -> tuple[Array, float]:
+    """The coefficients of X, which is samples x columns, and the intercept, which the ridge leaves free."""
+    target = Binary(y.astype(float), weights=weights, classes=["0", "1"])
+    columns = np.vstack([X.T, np.ones(len(X))])
+    penalty = np.append(np.broadcast_to(ridge, X.shape[1]), 0.0)
+    fitted = fit_columns(target, columns, np.zeros((1, len(columns))), penalty, _CLOSE_ENOUGH).coefficients[0]
+    return fitted[:-1], float(fitted[-1])

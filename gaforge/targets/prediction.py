@@ -19,9 +19,11 @@ class Prediction:
     extra: Columns = field(default_factory=dict)
 
     @classmethod
-    def of_probabilities(cls, probabilities: Array) -> "Prediction":
-        score = probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities.max(axis=1)
-        return cls(score, probabilities.argmax(axis=1).astype(float), probabilities)
+    def of_probabilities(cls, probabilities: Array, classes: Array | None = None) -> "Prediction":
+        """Without `classes`, the likeliest is chosen."""
+        classes = probabilities.argmax(axis=1) if classes is None else classes
+        scored = 1 if probabilities.shape[1] == 2 else classes
+        return cls(probabilities[np.arange(len(classes)), scored], classes.astype(float), probabilities)
 
     @classmethod
     def join(cls, parts: list["Prediction"]) -> "Prediction":

@@ -14,7 +14,7 @@ from gaforge.runs.summary import Adjusted, PermutationTest, Stability, StudyFact
 from gaforge.stats.metrics import METRICS, Intervals, Metrics, leading, mean_metrics
 from gaforge.stats.ranks import midranks
 from gaforge.targets import Prediction
-from gaforge.targets.breakdown import Breakdown
+from gaforge.targets.breakdown import Breakdown, Estimate
 from gaforge.validation import intervals, studies
 from gaforge.validation.folds import ALONE, Fold, Result
 
@@ -32,7 +32,10 @@ class Validation:
 
     def for_task(self, preferred: list[str]) -> Folds:
         shares = [result.share for result in self.results if result.share]
-        return Folds(self.measured, shares, leading(self.mean("best"), preferred), self.intervals)
+        return Folds(self.measured, shares, leading(self.mean("best"), preferred), self.intervals, self.lead)
+
+    def lead(self, rival: str, metric: str) -> Estimate | None:
+        return intervals.gain_of_folds(_gains(self.results, metric, rival, "best"), self.n_folds)
 
     def mean(self, model: str) -> Metrics:
         """Scores of different folds are on different scales, so metrics are averaged and scores never pooled."""
@@ -196,7 +199,7 @@ class Validation:
         return Stability(index, chosen.sum(axis=1).mean(), int(chosen.all(axis=0).sum()))
 
 
-def _gains(results: list[Result], metric: str) -> list[float]:
-    """Of each fold that defines the metric."""
-    pairs = [(result.of("covariates"), result.of("combined")) for result in results]
-    return [combined[metric] - alone[metric] for alone, combined in pairs if metric in alone and metric in combined]
+def _gains(results: list[Result], metric: str, base: str = "covariates", model: str = "combined") -> list[float]:
+    """The model's over the base, in each fold that defines the metric."""
+    pairs = [(result.of(base), result.of(model)) for result in results]
+    return [after[metric] - before[metric] for before, after in pairs if metric in before and metric in after]

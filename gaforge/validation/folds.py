@@ -11,7 +11,7 @@ from gaforge.config import Config
 from gaforge.data.dataset import Dataset
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
-from gaforge.protocol import UNLISTED, task_named
+from gaforge.protocol import UNLISTED, Predictor, task_named
 from gaforge.stats.metrics import Metrics
 from gaforge.targets import Prediction
 
@@ -93,11 +93,13 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
         result.guessed = True
         predictions = {"best": held_out.target.exposed(train.target.guess(len(held_out)))}
     else:
-        models = {name: model for name, model in fitted.models.items() if fold.estimates or name != "jury"}
-        models |= fitted.rivals() if fold.estimates else {}
+        models: dict[str, Predictor] = {
+            name: model for name, model in fitted.models.items() if fold.estimates or name != "jury"
+        }
+        models.update(fitted.rivals() if fold.estimates else {})
         predictions = {name: model.predict(held_out) for name, model in models.items()}
         if fold.estimates:
-            result.features = models["best"].used_features()
+            result.features = fitted.models["best"].used_features()
             result.share = {} if fold.repeat else fitted.fold_share(held_out)
     if config.cv.baselines and fold.estimates and train.target.varies:
         from gaforge.validation.baselines import baseline_predictions
