@@ -144,7 +144,7 @@ class Partition(Settings):
     scale: Literal["standard", "minmax", "none"] = key("standard", "Scaling of numeric columns.")
     class_weight: Literal["auto", "none", "balanced"] | dict[Label, Positive] = key(
         "auto",
-        "auto counts a class as at least a third of the commonest, and balanced all alike; a mapping gives labels their weights.",
+        "auto counts a class as at least a third of the commonest, or all alike if a class is then neglected; balanced counts all alike; a mapping gives labels their weights.",
     )
     false_negative_cost: Positive | None = key(
         None, "Two classes: cost of missing a case, in false alarms. Unset: the nearest prototype decides."

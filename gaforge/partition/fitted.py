@@ -29,12 +29,12 @@ class FittedPartition(Fitted):
     ) -> None:
         self.train = train
         self.encoder = encoder
-        self.problem = problem
         self.settings = settings
         tuned = tune(problem, settings, context)
+        self.problem = tuned.problem
         self.distance = tuned.recipe.distance
         capped = settings.model_copy(update={"max_centroids": tuned.most_centroids})
-        self.toolkit = Toolkit(problem, capped, context.rng("fitness folds"))
+        self.toolkit = Toolkit(self.problem, capped, context.rng("fitness folds"))
         search = PartitionSearch(self.toolkit, tuned.recipe, capped, context.threads)
         self.evolved = evolve(search, Stopping(settings.generations, settings.patience or None), context)
         self.population = self.evolved.state.population

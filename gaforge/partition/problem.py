@@ -31,6 +31,13 @@ class Problem:
         design = self.design.take(rows)
         return replace(self, X=self.X[rows], y=self.y[rows], row_weights=self.row_weights[rows], design=design)
 
+    def balanced(self) -> Self:
+        """With class weights under which all classes count alike."""
+        sizes = np.bincount(self.y, self.row_weights, self.n_classes)
+        return replace(
+            self, class_weights=len(self) / np.count_nonzero(sizes) / np.where(sizes > 0, sizes, sizes.max())
+        )
+
     @property
     def n_classes(self) -> int:
         return len(self.class_weights)

@@ -13,18 +13,21 @@ from gaforge.arrays import Array
 from gaforge.config.tabular import Partition
 from gaforge.evolution.context import Context
 from gaforge.parallel import map_threads
-from gaforge.partition.calibration import closeness
+from gaforge.partition.calibration import calibrate, closeness
 from gaforge.partition.cells import DISTANCES, EUCLIDEAN, MANHATTAN
 from gaforge.partition.descent import Recipe
 from gaforge.partition.fitness import ROWS_PER_COLUMN, brier_loss, class_distances
 from gaforge.partition.problem import Problem
 from gaforge.partition.search import Toolkit
+from gaforge.stats.logistic import softmax
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 2500
 _MOST_ROWS = 20_000
 _RESTRAINTS = ((0.01, 0.1), (0.003, 0.01), (0.01, 0.3), (0.01, 0.7), (0.1, 0.1))
 """The anchor, and the sparsity times the root of the rows. The first is tried at every size, and the others at the best."""
+_NEGLECTED = 2 / 3
+"""A class that is predicted less often than this, for each time that it occurs."""
 _SLOPES = 1.25 ** np.arange(-6, 5)
 """A candidate is judged at the one that suits it, as the saved model is calibrated."""
 _ROWS_PER_CENTROID = 0.25
@@ -41,8 +44,20 @@ class HeldOut(NamedTuple):
     closeness: Array
     """Classes x those rows, by partitions that did not see them."""
 
+    def neglects_a_class(self) -> bool:
+        rows = self.rows
+        called = np.bincount(self.closeness.argmax(axis=0), rows.row_weights, rows.n_classes)
+        return bool((called < _NEGLECTED * np.bincount(rows.y, rows.row_weights, rows.n_classes)).any())
+
+    def log_loss(self) -> float:
+        """Of the calibrated probabilities, which class weights leave comparable."""
+        probabilities = softmax(calibrate(*self).logits(self.closeness), axis=0)
+        return -self.rows.row_weights @ np.log(probabilities[self.rows.y, np.arange(len(self.rows))] + 1e-12)
+
 
 class Tuned(NamedTuple):
+    problem: Problem
+    """With the class weights to use."""
     recipe: Recipe
     most_centroids: int
     held_out: HeldOut | None
@@ -61,6 +76,22 @@ class _Trial:
 
 
 def tune(problem: Problem, settings: Partition, context: Context) -> Tuned:
+    """Where a class is hardly ever the likelier, a border can cut it off only at the cost of the ranking.
+
+    The automatic class weights then stand against balanced ones.
+    """
+    tuned = _tune(problem, settings, context)
+    balanced = problem.balanced()
+    may_balance = settings.class_weight == "auto" and not np.allclose(
+        balanced.class_weights, problem.class_weights, rtol=0.1
+    )
+    if not (may_balance and tuned.held_out and tuned.held_out.neglects_a_class()):
+        return tuned
+    rival = _tune(balanced, settings, context)
+    return rival if rival.held_out and rival.held_out.log_loss() < tuned.held_out.log_loss() else tuned
+
+
+def _tune(problem: Problem, settings: Partition, context: Context) -> Tuned:
     distances = (MANHATTAN, EUCLIDEAN) if settings.distance == "auto" else (DISTANCES.index(settings.distance),)
 
     def recipes(distance: int) -> list[Recipe]:
@@ -68,17 +99,17 @@ def tune(problem: Problem, settings: Partition, context: Context) -> Tuned:
         return list(dict.fromkeys(Recipe(distance, anchor, sparsity * unit) for anchor, sparsity in _RESTRAINTS))
 
     if not settings.refine or len(problem) < 2 * settings.min_centroids * settings.min_cell_rows + _FOLDS:
-        return Tuned(recipes(distances[0])[0], settings.max_centroids, None)
+        return Tuned(problem, recipes(distances[0])[0], settings.max_centroids, None)
     sample = problem.take(np.sort(context.rng("tuning rows").permutation(len(problem))[:_MOST_ROWS]))
     contest = _Contest(sample, settings, context)
     if not contest.trials:
-        return Tuned(recipes(distances[0])[0], settings.max_centroids, None)
+        return Tuned(problem, recipes(distances[0])[0], settings.max_centroids, None)
 
     sizes = _sizes(len(np.unique(sample.y)), contest.most_centroids, settings)
     best = contest.winner([Candidate(recipes(distance)[0], size) for distance in distances for size in sizes])
     best = contest.winner([Candidate(recipe, best.size) for recipe in recipes(best.recipe.distance)])
     most = settings.max_centroids if best.size == sizes[-1] else best.size
-    return Tuned(best.recipe, most, HeldOut(contest.held_out, contest.closeness[best]))
+    return Tuned(problem, best.recipe, most, HeldOut(contest.held_out, contest.closeness[best]))
 
 
 class _Contest:
