@@ -1,9 +1,11 @@
-# The demo: a signature on a simulated cohort. data/simulated_cohort/planted.tsv has the true answer.
+# The demo: a signature of colorectal cancer in 121 stool samples. data/README.md has their source.
 general:
   task: signature
   algo: stable
   seed: 42
   cv: true
 data:
-  X: data/simulated_cohort/X.tsv
-  y: data/simulated_cohort/y.tsv
+  X: data/colorectal/X.tsv
+  y: data/colorectal/meta.tsv
+cv:
+  repeats: 2

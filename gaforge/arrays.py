@@ -7,15 +7,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+_CACHE_LINE = 64
+
 Array = NDArray[Any]
 Columns = dict[str, Any]
 """A table: column name -> a list or array of its cells."""
 
 
-def aligned_zeros(*shape: int) -> Array:
+def aligned_zeros(*shape: int, dtype: type = np.float64) -> Array:
     """Starting on a cache line, so that no vector load straddles two."""
-    memory = np.zeros(math.prod(shape) + 8)
-    return memory[-memory.ctypes.data % 64 // 8 :][: math.prod(shape)].reshape(shape)
+    memory = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    start = -memory.ctypes.data % _CACHE_LINE
+    return memory[start : start + len(memory) - _CACHE_LINE].view(dtype).reshape(shape)
 
 
 def take(X: Array, places: Sequence[int] | Array, axis: int) -> Array:

@@ -2,6 +2,8 @@
 
 numba's cache misses edits made in other files. So a kernel's helpers stand in its own file, or are `shared` and
 imported by name.
+
+Some of numba's private names make a command start sooner. Where one of them has changed, only that time is lost.
 """
 
 import contextlib
@@ -13,9 +15,6 @@ from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
-from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -24,27 +23,49 @@ log = logging.getLogger(__name__)
 _shared: list[Callable[..., Any]] = []
 
 
-class _QuickCache(FunctionCache):  # type: ignore[misc]
-    """numba's own cache imports its whole compiler before it loads a kernel, which takes a quarter of a second.
+class _QuickCache:
+    """Stands before numba's own cache, which imports the whole compiler to load a kernel: a quarter of a second.
 
-    Compiled code needs only the runtime, provided that it calls no BLAS. A full disk must not stop a run either.
+    Compiled code needs only the runtime, provided that it calls no BLAS. No failure of a cache may stop a run, be it
+    a full disk, a file that a crash left torn, or another version of numba.
     """
 
-    def load_overload(self, signature: Any, target_context: Any) -> Any:
+    def __init__(self, cache: Any, module: str) -> None:
+        self._cache = cache
+        with contextlib.suppress(AttributeError):
+            own_key = cache._index_key
+            cache._index_key = lambda *arguments: (own_key(*arguments), _shared_stamps(module))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cache, name)
+
+    def load_overload(self, *arguments: Any, **options: Any) -> Any:
+        for load in (self._load_quickly, self._cache.load_overload):
+            with contextlib.suppress(Exception):
+                compiled = load(*arguments, **options)
+                break
+        else:
+            compiled = None
+            with contextlib.suppress(Exception):
+                self._cache.flush()
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+    def _load_quickly(self, signature: Any, target_context: Any) -> Any:
+        from numba.core.runtime import rtsys
+
         rtsys.initialize(target_context)
-        try:
-            return self._load_overload(signature, target_context)
-        except Exception:  # a file that a crash left empty or torn can fail in any way; it is compiled anew
-            with contextlib.suppress(OSError):
-                self.flush()
-            return None
+        return self._cache._load_overload(signature, target_context)
 
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _shared_stamps(self._py_func.__module__)
+    def save_overload(self, *arguments: Any, **options: Any) -> None:
+        with contextlib.suppress(Exception):
+            self._cache.save_overload(*arguments, **options)
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with contextlib.suppress(OSError):
-            super().save_overload(signature, compiled)
+
+@functools.cache
+def _announce_compiling() -> None:
+    log.info("Compiling for this machine. That takes some seconds, on a first run only.")
 
 
 @functools.cache
@@ -55,11 +76,23 @@ def _shared_stamps(module: str) -> tuple[tuple[float, int], ...]:
     return tuple((status.st_mtime, status.st_size) for status in map(os.stat, files))
 
 
+@functools.cache
+def _supported(*options: str) -> dict[str, bool]:
+    """Those of these undocumented options that this numba knows."""
+    try:
+        from numba.core.cpu import CPUTargetOptions
+    except ImportError:
+        return {}
+    return {name: True for name in options if hasattr(CPUTargetOptions, name)}
+
+
 def _compile(function: Function, **options: Any) -> Function:
     compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
     # Where no cache folder is writable numba refuses to cache, and each run compiles anew.
-    with contextlib.suppress(RuntimeError):
-        compiled._cache = _QuickCache(function)
+    with contextlib.suppress(RuntimeError, AttributeError):
+        compiled.enable_caching()
+    with contextlib.suppress(AttributeError):
+        compiled._cache = _QuickCache(compiled._cache, function.__module__)
     return cast(Function, compiled)
 
 
@@ -74,25 +107,10 @@ def summing_kernel(function: Function) -> Function:
 
 def helper(function: Function) -> Function:
     """A function that only kernels call."""
-    return cast(Function, numba.njit(error_model="numpy", no_cpython_wrapper=True, forceinline=True)(function))
+    return cast(Function, numba.njit(error_model="numpy", **_supported("no_cpython_wrapper", "forceinline"))(function))
 
 
 def shared(function: Function) -> Function:
     """A plain function that the kernels of any file may call too."""
     _shared.append(function)
-    return cast(Function, register_jitable(error_model="numpy", forceinline=True)(function))
-
-
-class _CompileNotice(event.Listener):  # type: ignore[misc]
-    said = False
-
-    def on_start(self, _: object) -> None:
-        if not self.said:
-            self.said = True
-            log.info("Compiling for this machine. That takes some seconds, on a first run only.")
-
-    def on_end(self, _: object) -> None:
-        pass
-
-
-event.register("numba:compile", _CompileNotice())
+    return cast(Function, register_jitable(error_model="numpy", **_supported("forceinline"))(function))

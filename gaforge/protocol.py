@@ -67,6 +67,8 @@ class Fitted(ABC):
 
     models: dict[str, Model]
     """`best`; `jury` where there is one; and with covariates `covariates` for them alone, and `combined`."""
+    leading_metrics: tuple[str, ...] = ()
+    """Those that suit this model, before the task's own."""
     holds_gil = True
     """Whether such fits spend much of their time in Python, and so gain from processes over threads."""
 

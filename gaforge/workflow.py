@@ -32,7 +32,6 @@ from gaforge.runs.model import Model
 from gaforge.runs.outcome import Outcome, prediction_table, report_table
 from gaforge.runs.saved import FORMAT_VERSION, SavedModel
 from gaforge.runs.summary import Adjusted, Assessment, Summary
-from gaforge.targets import Target
 from gaforge.validation import intervals, studies
 from gaforge.validation.cross import Validation
 from gaforge.validation.depth import depth_signal
@@ -79,11 +78,13 @@ def run(config: Config, context: Context) -> Outcome:
         workers = Workers(context.threads, config.cv.baselines or (lengthy and fitted.holds_gil), cluster)
         results = run_jobs(train, folds, config, context, workers) if folds else None
     validation = Validation(train, folds, results) if results else None
-    described = fitted.describe(
-        test, validation.for_task(_leading_metrics(config, train.target)) if validation else Folds()
-    )
+    preferred = [
+        name for name in (*fitted.leading_metrics, *task.leading_metrics(config)) if name in train.target.headlines
+    ]
+    leading = list(dict.fromkeys([*preferred, *train.target.headlines]))
+    described = fitted.describe(test, validation.for_task(leading) if validation else Folds())
 
-    summary = _summary(config, loaded, described)
+    summary = _summary(config, loaded, described, leading)
     summary.fingerprint = digest_of(fingerprint)
     predictions = _assess(fitted.models, {"train": train, "test": test, "unknown": unknown}, untested, summary, context)
     tables = {"results.csv": described.results, "history.csv": from_records(described.history)} | described.tables
@@ -92,6 +93,7 @@ def run(config: Config, context: Context) -> Outcome:
     if validation:
         validation.fill_in(summary)
         tables |= validation.tables()
+        described.plots |= {"roc": curves} if (curves := validation.mean_curves()) else {}
         predictions.append(prediction_table(*validation.out_of_fold(), "out-of-fold"))
     if predictions:
         tables["predictions.csv"] = stacked(predictions)
@@ -150,7 +152,7 @@ def _load(config: Config, context: Context) -> _Loaded:
     return _Loaded(train, test, unknown, reading, described, table)
 
 
-def _summary(config: Config, loaded: _Loaded, described: Description) -> Summary:
+def _summary(config: Config, loaded: _Loaded, described: Description, leading: list[str]) -> Summary:
     """Without the figures of any model."""
     train, test, target = loaded.train, loaded.test, loaded.train.target
     libraries = {name: importlib.metadata.version(name) for name in _LIBRARIES}
@@ -167,7 +169,7 @@ def _summary(config: Config, loaded: _Loaded, described: Description) -> Summary
         n_features=len(train.features),
         n_preselected=described.n_preselected or len(train.features),
         evaluations=described.evaluations,
-        leading_metrics=_leading_metrics(config, target),
+        leading_metrics=leading,
         chance=target.chance_levels(),
         best=Assessment(train.features),
         baselines=dict(described.baselines),
@@ -175,11 +177,6 @@ def _summary(config: Config, loaded: _Loaded, described: Description) -> Summary
         reading=loaded.account,
         namesakes=namesakes(train.features),
     )
-
-
-def _leading_metrics(config: Config, target: Target) -> list[str]:
-    preferred = [name for name in task_named(config.general.task).leading_metrics(config) if name in target.headlines]
-    return list(dict.fromkeys([*preferred, *target.headlines]))
 
 
 def _assess(

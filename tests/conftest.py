@@ -50,6 +50,10 @@ class Finished:
     def summary(self):
         return json.loads((self.folder / "summary.json").read_text())
 
+    @property
+    def details(self):
+        return (self.folder / "details.txt").read_text()
+
     def table(self, name="results.csv"):
         return pd.read_csv(self.folder / name)
 

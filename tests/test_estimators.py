@@ -134,6 +134,7 @@ def test_a_pipeline_of_pairs_gives_named_frames_and_takes_groups():
     [
         ["a", "b", "b", None] * 10,
         ["a", "b", "b", np.nan] * 10,
+        ["a", "b", "b", ""] * 10,
         np.array([0, 1, 1, np.nan] * 10),
         pd.Series(["a", "b", "b", None] * 10, dtype="string"),
         pd.Series([True, False, False, None] * 10, dtype="boolean"),
@@ -148,7 +149,7 @@ def test_a_missing_label_is_an_input_error(estimator, labels):
 def test_class_weight_takes_boolean_labels():
     data = imbalanced(features=2)
     called = [
-        PartitionClassifier(class_weight={True: weight, np.False_: 1}, generations=0, random_state=0)
+        PartitionClassifier(class_weight={True: weight, 0: 1}, generations=0, random_state=0)
         .fit(data.X, data.y == 1)
         .predict(data.X)
         .mean()

@@ -206,6 +206,15 @@ def test_the_two_files_are_the_model_and_hold_possible_cases(cli, distance):
     for name in train.columns.drop("left"):
         assert set(prototypes[name]) <= {*train[name], train.bill.median()}
 
+    best = run.summary["best"]
+    distances = distances_from_the_files(run, unseen)
+    by_class = np.column_stack(
+        [distances[:, prototypes["class"] == name].min(axis=1) for name in run.summary["classes"]]
+    )
+    assert predicted.p_yes.tolist() == pytest.approx(
+        softmax(best["intercepts"] - best["slope"] * by_class, axis=1)[:, 1], abs=1e-6
+    )
+
     weights = run.table("features.csv").set_index("feature").weight
     assert weights["calls"] > 0
     assert weights["plan"] > 0 or distance == "chebyshev"
@@ -225,8 +234,9 @@ def test_a_threshold_follows_the_cost_or_the_recall_and_a_cap_holds():
     )
     assert ((costed.predict(new) == "yes") == (costed.predict_proba(new)[:, 1] >= 0.1)).all()
     assert np.count_nonzero(costed.weights_.weight) == 2
-    recalled = PartitionClassifier(min_recall=0.8, generations=0, random_state=0).fit(X, train.left)
-    assert np.mean(recalled.predict(new[unseen.left == "yes"]) == "yes") == pytest.approx(0.8, abs=0.08)
+    recalled = PartitionClassifier(min_recall=0.8, generations=0, random_state=0)
+    recalled.fit(X, train.left.replace("yes", "gone"))  # the rare class is now the first in sort order
+    assert np.mean(recalled.predict(new[unseen.left == "yes"]) == "gone") == pytest.approx(0.8, abs=0.08)
     with pytest.raises(ValueError, match="two classes"):
         recalled.fit(X.drop(columns="plan"), train.plan)
 

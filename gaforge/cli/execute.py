@@ -1,7 +1,7 @@
 """What `run` and the shortcuts do once their options are parsed."""
 
 import contextlib
-import io
+import logging
 import re
 import signal
 import sys
@@ -13,13 +13,14 @@ from typing import Any
 from gaforge import workflow
 from gaforge.cli.messages import messages, write_error, write_result
 from gaforge.cli.progress import watching
+from gaforge.cli.view import closing_view
 from gaforge.config import Config
 from gaforge.config.load import command_line_config
 from gaforge.errors import InputError, printable
 from gaforge.evolution.checkpoints import Checkpoints
 from gaforge.evolution.context import Context, Stop
+from gaforge.report.text import RunText
 from gaforge.runs.folder import OUTPUTS, claim, figure_files
-from gaforge.runs.outcome import Outcome
 from gaforge.runs.ownership import finished_digest
 
 
@@ -54,9 +55,12 @@ def execute(
         with watching(quiet, general.display_colorful) as watch:
             context = replace(Context.of(config), stop=stop, checkpoints=checkpoints, watch=watch)
             outcome = workflow.run(config, context)
-        files = outcome.files()
+        text = RunText(outcome)
+        warnings = [printable(said) for said, level in messages.said.items() if level >= logging.WARNING]
+        files = {"details.txt": text.details(warnings)} | outcome.files()
         if general.log_base:
-            files[_log_name(config)] = _log_text(outcome, destination.path)
+            log = "".join(f"{printable(said)}\n" for said in messages.said)
+            files[_log_name(config)] = f"{log}\n{files['details.txt']}"
         destination.save(files, outcome.streams)
         destination.interrupted = outcome.summary.interrupted
         if not destination.interrupted:
@@ -66,13 +70,11 @@ def execute(
 
             write_report(destination.path, force=True)
 
-    if output_format == "table" or not quiet:
-        from gaforge.cli.view import closing_view
-
-        if output_format == "table":
-            write_result(closing_view(outcome, destination.path, sys.stdout, with_results=True), styled=True)
-        else:
-            write_error(closing_view(outcome, destination.path, sys.stderr, with_results=False))
+    n_shown = len(warnings) if general.log_level not in ("error", "off") else 0
+    if output_format == "table":
+        write_result(closing_view(text, destination, n_shown, sys.stdout, with_results=True), styled=True)
+    elif not quiet:
+        write_error(closing_view(text, destination, n_shown, sys.stderr, with_results=False))
     if output_format != "table":
         write_result(files["results.csv" if output_format == "csv" else "summary.json"])
     return 130 if stop.is_set() else 0
@@ -91,13 +93,6 @@ def _log_name(config: Config) -> str:
     stem = re.sub(r"[^\w-]", "_", Path(config.general.log_base).name).lstrip("-")[:80] or "run"
     name = f"{stem}.{config.general.log_suffix or 'log'}"
     return f"{name}.log" if name in OUTPUTS else name
-
-
-def _log_text(outcome: Outcome, folder: Path) -> str:
-    from gaforge.cli.view import closing_view
-
-    said = "".join(f"{printable(text)}\n" for text in messages.said)
-    return said + closing_view(outcome, folder, io.StringIO(), with_results=True)
 
 
 @contextlib.contextmanager

@@ -1,6 +1,5 @@
 """gaforge predict and gaforge evaluate"""
 
-import sys
 from dataclasses import asdict
 from typing import Any
 
@@ -113,20 +112,21 @@ def evaluate(
     as_json = rows | {"intervals": intervals} | ({"breakdown": asdict(parts)} if parts else {})
     _print(columns, as_json, output_format)
     if parts and output_format == "table":
-        from gaforge.cli.view import render, table
-        from gaforge.report.verdict import breakdown_grids
+        from gaforge.report.grids import breakdown_grids
+        from gaforge.report.text import grid_lines, paragraphs
         from gaforge.runs.display import shown
 
         grids = breakdown_grids(parts, [shown(label) for label in samples.classes or ()])
-        write_result(render(map(table, grids), sys.stdout), styled=True)
+        write_result("\n" + paragraphs(map(grid_lines, grids)))
 
 
 def _print(columns: dict[str, Any], as_json: Any, output_format: str) -> None:
     from gaforge.io.writing import csv_text, json_text
 
     if output_format == "table":
-        from gaforge.cli.view import columns_table, render
+        from gaforge.report.text import grid_lines, paragraphs
+        from gaforge.runs.display import columns_grid
 
-        write_result(render([columns_table(columns)], sys.stdout), styled=True)
+        write_result(paragraphs([grid_lines(columns_grid(columns))]))
     else:
         write_result(csv_text(columns) if output_format == "csv" else json_text(as_json))

@@ -51,7 +51,9 @@ class General(Section):
     )
     log_base: str = key("", "If set, messages are also kept in the run folder, in a file of this name.")
     log_suffix: str = key("log", "Extension of that file.", pattern=r"^[\w.-]*$")
-    n_model_to_display: Count = key(10, "Rows of the results shown on a terminal; 0 shows all.")
+    n_model_to_display: Count = key(
+        10, "Rows of the results in details.txt and, if it is set, on a terminal; 0 shows all."
+    )
     display_colorful: bool = key(True, "Use colour on a terminal.")
     save_exp: str = key("", "Name for the folder under runs/. Every run is saved, with or without it.")
     csv_report: bool = key(False, "Also write report.csv: one row each for the best model, the FBM and the jury.")

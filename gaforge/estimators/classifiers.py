@@ -24,7 +24,7 @@ class PartitionClassifier(Classifier):
         Moves the borders between the cells, and leaves the probabilities calibrated. "auto" counts a class as at
         least a third of the commonest.
     false_negative_cost, min_recall : float, optional
-        With two classes, either replaces the nearest prototype's class by a threshold on the probability.
+        With two classes, either replaces the nearest prototype's class by a threshold on the rarer one's probability.
     pop_size, generations : int, default=40 and 15
         Of the genetic search.
     settings : dict, optional
@@ -102,7 +102,11 @@ class PartitionClassifier(Classifier):
 
         config = self._config({"partition.class_weight": self.class_weight or "none"})
         train = self._training_data(X, y, config, groups, sample_weight)
-        fitted = task.fit(train, config, Context.of(config))
+        if isinstance(self.class_weight, dict):  # 1 and True are one key, as they are in scikit-learn
+            labels = {label: label for label in self.classes_.tolist()}
+            weights = {str(labels.get(label, label)): weight for label, weight in self.class_weight.items()}
+            config.partition = config.partition.model_copy(update={"class_weight": weights})
+        fitted = task.fit(train, config, Context.of(config), case=0 if train.y.mean() > 0.5 else 1)
         self._keep(fitted.model, train)
         self.prototypes_ = pd.DataFrame(fitted.centroid_table())
         self.weights_ = pd.DataFrame(fitted.feature_table())

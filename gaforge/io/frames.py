@@ -196,6 +196,8 @@ def refuse_missing_labels(y: Any) -> None:
         import pandas as pd
 
         missing = pd.isna(np.asarray(y, dtype=object))  # among text, NumPy would turn NaN into the label "nan"
+    if np.ndim(missing) and not missing.any() and np.asarray(y).dtype.kind in "OU":
+        missing = np.asarray(y) == ""
     if np.ndim(missing) and missing.any():
         raise InputError(
             f"y has missing values, such as NaN, first in row {np.argwhere(missing)[0, 0]}. Leave those rows out."

@@ -36,14 +36,16 @@ def closeness(by_class: Array, sharpness: float) -> Array:
 def calibrate(rows: Problem, closeness: Array, slope: float | None = None) -> Calibration:
     """The slope, unless it is given, and the intercepts.
 
-    Those that undo the class weights stand unless the rows refute them, by the BIC. Then, where the classes weigh
-    alike, the nearest class is also the likeliest.
+    Where the classes weigh alike, the intercepts stay equal unless the rows refute that, by the BIC. The nearest class
+    is then also the likeliest.
     """
     target = replace(of_classes(rows.y, [str(code) for code in range(rows.n_classes)]), weights=rows.row_weights)
     unweighting = -np.log(rows.class_weights)
     fitted = _fitted(target, closeness, unweighting, slope)
     if fitted.slope < _LEAST_SLOPE:
         fitted = _fitted(target, closeness, unweighting, _LEAST_SLOPE)
+    if np.ptp(unweighting) > 1e-9:
+        return fitted
     plain = Calibration(fitted.slope, unweighting)
     saved = target.loss(_scores(target, plain.logits(closeness))) - target.loss(
         _scores(target, fitted.logits(closeness))

@@ -18,7 +18,9 @@ from gaforge.report.drawing import (
 from gaforge.report.stored import StoredRun
 
 _REDDEST = 2.5
-_LETTERS_ACROSS = 80
+_LETTERS_ACROSS = 64
+_FEWEST_LETTERS = 5
+"""With less room in a cell, the colours stand alone."""
 
 
 def cells(run: StoredRun) -> Drawn | None:
@@ -76,17 +78,36 @@ def prototypes(run: StoredRun) -> Drawn:
     down = np.arange(n_features + 1) - 0.5
     mesh = axes.pcolormesh(across, down, deviations, cmap="RdBu_r", vmin=-_REDDEST, vmax=_REDDEST, edgecolors="white")
     room = _LETTERS_ACROSS // n_cells
-    for row, name in enumerate(found["features"]):
+    for row, name in enumerate(found["features"] if room > _FEWEST_LETTERS else ()):
         for cell, value in enumerate(table.get(name, ())):
             text = label(value if isinstance(value, str) else f"{value:.{min(room - 1, 5)}g}", room + 1)
             shade = "white" if abs(deviations[row, cell]) > 0.6 * _REDDEST else "black"
-            axes.text(cell, row, text, ha="center", va="center", fontsize=8 if room > 6 else 5, color=shade)
+            axes.text(cell, row, text, ha="center", va="center", fontsize=7, color=shade)
     name_rows(axes, (label(name, 22) for name in found["features"]))
     titles = [f"{cell}: {label(name, 12)}" for cell, name in zip(table["cell"], table["class"], strict=True)]
     axes.set_xticks(range(n_cells), titles, rotation=0 if room > 12 else 90)
     axes.set(xlabel="Cell: class", frame_on=False)
     figure.colorbar(mesh, label="SD from the mean", shrink=0.8, extend="both")
-    return Drawn("Prototypes", "Each prototype on the columns that weigh most in the distance, heaviest first.", figure)
+    return Drawn("Prototypes", "Each prototype on the columns that weigh most. Text columns have no colour.", figure)
 
 
-FIGURES = [cells, prototypes, performance.confusion, performance.class_roc, history.convergence]
+def by_size(run: StoredRun) -> Drawn | None:
+    if not (found := run.plots.get("by_size")) or len(found["k"]) < 2:
+        return None
+    figure = history.size_curve(
+        found["k"], found["brier"], run.findings.best.k, "Prototypes", "Class-weighted Brier score (lower is better)"
+    )
+    caption = "Rows held out inside the fit. They chose the size, so these figures are a little too good."
+    return Drawn("Held-out score against size", caption, figure)
+
+
+FIGURES = [
+    prototypes,
+    cells,
+    performance.roc,
+    performance.class_roc,
+    performance.calibration,
+    performance.confusion,
+    by_size,
+    history.convergence,
+]

@@ -1,5 +1,7 @@
 """One fit of a partition: tuning, search, calibration, and the tables that describe it."""
 
+from typing import Literal
+
 import numpy as np
 
 from gaforge.arrays import Array, Columns
@@ -25,13 +27,21 @@ from gaforge.targets.base import spelled
 
 class FittedPartition(Fitted):
     def __init__(
-        self, train: Dataset, encoder: Encoder, problem: Problem, settings: Partition, context: Context
+        self,
+        train: Dataset,
+        encoder: Encoder,
+        problem: Problem,
+        settings: Partition,
+        context: Context,
+        case: Literal[0, 1],
     ) -> None:
+        self.case = case
         self.train = train
         self.encoder = encoder
         self.settings = settings
         tuned = tune(problem, settings, context)
         self.problem = tuned.problem
+        self.by_size = {"k": list(tuned.brier_by_size), "brier": list(tuned.brier_by_size.values())}
         self.distance = tuned.recipe.distance
         capped = settings.model_copy(update={"max_centroids": tuned.most_centroids})
         self.toolkit = Toolkit(self.problem, capped, context.rng("fitness folds"))
@@ -43,6 +53,8 @@ class FittedPartition(Fitted):
         self.centroids, self.labels, self.cells = self._in_reading_order()
         self.model = self._calibrated(tuned.held_out)
         self.models = {"best": self.model}
+        if np.ptp(self.problem.class_weights) > 1e-9:  # they give up accuracy on purpose
+            self.leading_metrics = ("auc",)
 
     def _in_reading_order(self) -> tuple[Array, Array, Array]:
         """The best partition's centroids, their classes, and the rows' cells: by class and size, unless that moves ties."""
@@ -70,9 +82,9 @@ class FittedPartition(Fitted):
         if self.settings.false_negative_cost:
             threshold = thresholds.for_cost(self.settings.false_negative_cost)
         elif self.settings.min_recall:
-            rows, unseen_closeness = (rows, unseen_closeness) if rows.y.any() else own
-            is_case = rows.y == 1
-            scores = softmax(unseen.logits(unseen_closeness), axis=0)[1, is_case]
+            rows, unseen_closeness = (rows, unseen_closeness) if self.case in rows.y else own
+            is_case = rows.y == self.case
+            scores = softmax(unseen.logits(unseen_closeness), axis=0)[self.case, is_case]
             threshold = thresholds.for_recall(scores, self.settings.min_recall, rows.row_weights[is_case])
         matters = self.weights > 0
         return Prototypes(
@@ -85,6 +97,7 @@ class FittedPartition(Fitted):
             slope=calibration.slope,
             intercepts=calibration.intercepts.tolist(),
             threshold=threshold,
+            case=self.case,
         )
 
     def describe(self, test: Dataset | None, folds: Folds) -> Description:
@@ -98,14 +111,18 @@ class FittedPartition(Fitted):
             "k": population.k,
             "train_accuracy": hits / counts.sum(axis=(1, 2)),
         }
-        best = BestPartition(population.fit[0], len(self.labels), self.model.distance, self.model.threshold)
+        model = self.model
+        best = BestPartition(population.fit[0], len(self.labels), model.distance, model.threshold)
+        best.slope = model.slope * model.sharpness
+        best.intercepts = model.intercepts
         return Description(
             results,
             self.evolved.history,
             PartitionFindings(best=best),
             self.evolved.evaluations,
             {"centroids.csv": self.centroid_table(), "features.csv": self.feature_table()},
-            plots=plot_data(self.model, self.problem.X[:, self.weights > 0], self.problem.y),
+            plots=plot_data(self.model, self.problem.X[:, self.weights > 0], self.problem.y)
+            | {"by_size": self.by_size},
         )
 
     def feature_table(self) -> Columns:
@@ -134,7 +151,11 @@ class FittedPartition(Fitted):
             ],
         }
         # A column without weight only describes the cell.
-        typical = problem.space.possible(problem.space.middles(problem.X, cells, count))
+        typical = problem.space.middles(problem.X, cells, count)
+        for cell in np.unique(cells):
+            medians = np.percentile(problem.X[cells == cell], 50, axis=0, method="lower")
+            typical[cell] = np.where(problem.space.is_text, typical[cell], medians)
+        typical = problem.space.possible(typical)
         shown = np.where(self.weights > 0, self.centroids, typical)
         for column, values in zip(self.encoder.columns, shown.T, strict=True):
             title = f"{column.name}_feature" if column.name in columns else column.name

@@ -30,7 +30,8 @@ class Prototypes(Model):
     slope: float
     intercepts: list[float] = Field(min_length=2)
     threshold: float | None = None
-    """If set, the second class is predicted from this probability up, whichever prototype is nearest."""
+    """If set, the class `case` is predicted from this probability up, whichever prototype is nearest."""
+    case: Literal[0, 1] = 1
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -62,9 +63,9 @@ class Prototypes(Model):
         nearest = self.nearest(self.encoder.coded(data))
         logits = Calibration(self.slope, np.array(self.intercepts)).logits(closeness(nearest.by_class, self.sharpness))
         probabilities = softmax(logits.T)
-        classes = (
-            np.array(self.labels)[nearest.cells] if self.threshold is None else probabilities[:, 1] >= self.threshold
-        )
-        prediction = Prediction.of_probabilities(probabilities, classes.astype(np.int64))
+        classes = np.array(self.labels)[nearest.cells]
+        if self.threshold is not None:
+            classes = np.where(probabilities[:, self.case] >= self.threshold, self.case, 1 - self.case)
+        prediction = Prediction.of_probabilities(probabilities, classes)
         prediction.extra = {"cell": nearest.cells + 1}
         return prediction

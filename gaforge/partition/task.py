@@ -1,7 +1,7 @@
 """The partition task."""
 
 import logging
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -61,7 +61,8 @@ def check(train: Dataset, test: Dataset | None, config: Config) -> None:
         )
 
 
-def fit(train: Dataset, config: Config, context: Context) -> FittedPartition:
+def fit(train: Dataset, config: Config, context: Context, case: Literal[0, 1] = 1) -> FittedPartition:
+    """`case` is the class that a cost or a recall is about."""
     settings = config.partition
     if (settings.min_recall or settings.false_negative_cost) and train.target.n_scores > 1:
         raise InputError(f"--recall and --cost need two classes, and this run is for {train.target.description}.")
@@ -84,7 +85,7 @@ def fit(train: Dataset, config: Config, context: Context) -> FittedPartition:
     row_weights = train.target.counts / train.target.counts.mean()
     class_weights = _class_weights(train, row_weights, settings)
     problem = Problem(Space.of(X, encoder), X, train.codes, row_weights, class_weights, train.design)
-    return FittedPartition(train, encoder, problem, settings, context)
+    return FittedPartition(train, encoder, problem, settings, context, case)
 
 
 def _class_weights(train: Dataset, row_weights: Array, settings: Partition) -> Array:

@@ -52,7 +52,8 @@ class HeldOut(NamedTuple):
     def log_loss(self) -> float:
         """Of the calibrated probabilities, which class weights leave comparable."""
         probabilities = softmax(calibrate(*self).logits(self.closeness), axis=0)
-        return -self.rows.row_weights @ np.log(probabilities[self.rows.y, np.arange(len(self.rows))] + 1e-12)
+        own = probabilities[self.rows.y, np.arange(len(self.rows))]
+        return float(-self.rows.row_weights @ np.log(own + 1e-12))
 
 
 class Tuned(NamedTuple):
@@ -61,6 +62,7 @@ class Tuned(NamedTuple):
     recipe: Recipe
     most_centroids: int
     held_out: HeldOut | None
+    brier_by_size: dict[int, float]
 
 
 class _Attempt(NamedTuple):
@@ -99,17 +101,18 @@ def _tune(problem: Problem, settings: Partition, context: Context) -> Tuned:
         return list(dict.fromkeys(Recipe(distance, anchor, sparsity * unit) for anchor, sparsity in _RESTRAINTS))
 
     if not settings.refine or len(problem) < 2 * settings.min_centroids * settings.min_cell_rows + _FOLDS:
-        return Tuned(problem, recipes(distances[0])[0], settings.max_centroids, None)
+        return Tuned(problem, recipes(distances[0])[0], settings.max_centroids, None, {})
     sample = problem.take(np.sort(context.rng("tuning rows").permutation(len(problem))[:_MOST_ROWS]))
     contest = _Contest(sample, settings, context)
     if not contest.trials:
-        return Tuned(problem, recipes(distances[0])[0], settings.max_centroids, None)
+        return Tuned(problem, recipes(distances[0])[0], settings.max_centroids, None, {})
 
     sizes = _sizes(len(np.unique(sample.y)), contest.most_centroids, settings)
     best = contest.winner([Candidate(recipes(distance)[0], size) for distance in distances for size in sizes])
+    by_size = {size: contest.brier[Candidate(best.recipe, size)] for size in sizes}
     best = contest.winner([Candidate(recipe, best.size) for recipe in recipes(best.recipe.distance)])
     most = settings.max_centroids if best.size == sizes[-1] else best.size
-    return Tuned(problem, best.recipe, most, HeldOut(contest.held_out, contest.closeness[best]))
+    return Tuned(problem, best.recipe, most, HeldOut(contest.held_out, contest.closeness[best]), by_size)
 
 
 class _Contest:
@@ -118,6 +121,7 @@ class _Contest:
         self.context = context
         self.closeness: dict[Candidate, Array] = {}
         self.n_columns: dict[Candidate, float] = {}
+        self.brier: dict[Candidate, float] = {}
         self.trials = []
         for number in range(int(np.clip(math.ceil(_ENOUGH_HELD_OUT * _FOLDS / len(problem)), 2, 2 * _FOLDS))):
             splits = problem.design.inner_folds(
@@ -139,17 +143,18 @@ class _Contest:
     def winner(self, candidates: list[Candidate]) -> Candidate:
         untried = [candidate for candidate in candidates if candidate not in self.closeness]
         found = map_threads(lambda number: self._try(untried, number), range(len(self.trials)), self.context.threads)
-        for candidate, parts in zip(untried, zip(*found, strict=True), strict=False):
-            self.closeness[candidate] = np.hstack([part.closeness for part in parts])
-            self.n_columns[candidate] = float(np.mean([part.n_columns for part in parts]))
         rows = self.held_out
+        for candidate, parts in zip(untried, zip(*found, strict=True), strict=False):
+            own = self.closeness[candidate] = np.hstack([part.closeness for part in parts])
+            self.n_columns[candidate] = float(np.mean([part.n_columns for part in parts]))
+            self.brier[candidate] = (
+                min(brier_loss(-own, slope, rows.y, rows.weights) for slope in _SLOPES) / rows.weights.sum()
+            )
+        return min(candidates, key=self._charged_loss)
 
-        def loss(candidate: Candidate) -> float:
-            brier = min(brier_loss(-self.closeness[candidate], slope, rows.y, rows.weights) for slope in _SLOPES)
-            charge = _ROWS_PER_CENTROID * candidate.size + ROWS_PER_COLUMN * self.n_columns[candidate]
-            return brier / rows.weights.sum() + charge / len(self.problem)
-
-        return min(candidates, key=loss)
+    def _charged_loss(self, candidate: Candidate) -> float:
+        charge = _ROWS_PER_CENTROID * candidate.size + ROWS_PER_COLUMN * self.n_columns[candidate]
+        return self.brier[candidate] + charge / len(self.problem)
 
     def _try(self, candidates: list[Candidate], number: int) -> list[_Attempt]:
         trial = self.trials[number]

@@ -12,15 +12,13 @@ from gaforge.runs.display import class_names, shown
 from gaforge.targets import OutcomeKind
 
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
-BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-    "#777777",
-)
+BLUE = "#0072B2"
+RED = "#D55E00"
+GREEN = "#009E73"
+ORANGE = "#E69F00"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+GREY = "#777777"
 STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "gaforge",
@@ -55,6 +53,15 @@ def serves(*kinds: OutcomeKind) -> Callable[[Drawing], Drawing]:
         return functools.wraps(draw)(lambda run: draw(run) if run.summary.outcome in kinds else None)
 
     return restrict
+
+
+def held_out_only(draw: Drawing) -> Drawing:
+    """The figure is left out where it would have to show training samples."""
+    return functools.wraps(draw)(lambda run: draw(run) if run.held_out_split else None)
+
+
+def split_words(run: StoredRun) -> str:
+    return "Out of fold: each sample by a model that never saw it." if run.summary.cv else "Held-out test samples."
 
 
 def canvas(panels: int = 1, rows: int = 0, **sharing: Any) -> tuple[Figure, Any]:

@@ -7,9 +7,12 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from gaforge.errors import InputError, printable
+from gaforge.arrays import Columns
+from gaforge.errors import InputError
 from gaforge.files import refuse_existing, write_files
 from gaforge.report import verdict
+from gaforge.report.grids import performance_grids
+from gaforge.report.methods import methods_paragraph, used_parameters
 from gaforge.report.stored import StoredRun
 from gaforge.runs.display import shown
 from gaforge.runs.ownership import own_files, sealed
@@ -47,16 +50,22 @@ def _page(run: StoredRun, figures: list[tuple[str, str, str, str]]) -> str:
         loader=PackageLoader("gaforge.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
     summary, findings, config = run.summary, run.findings, run.config
-    grids = findings.model_grids(summary) + verdict.performance_grids(summary, findings, config)
-    grids += findings.report_grids(lambda name: run.table(name) if run.has(name) else None)
+
+    def tables(name: str) -> Columns | None:
+        return run.table(name) if run.has(name) else None
+
+    grids = performance_grids(summary, findings, config, with_training=False) + findings.report_grids(tables)
     return environment.get_template("page.html").render(
         task=summary.task,
         table=shown(Path(config.data.X).name),
-        verdict=verdict.verdict(summary, findings, config),
+        estimates=verdict.estimates(summary, findings, config),
+        worries=verdict.worries(summary, findings, config),
         model=findings.model_lines(summary, config),
+        model_grids=[grid for grid in findings.model_grids(summary) if grid.rows],
         grids=[grid for grid in grids if grid.rows],
         notes=verdict.notes(summary, findings),
         figures=figures,
-        parameters=printable(run.parameters),
+        parameters=used_parameters(config),
+        methods=methods_paragraph(summary, findings, config),
         versions=summary.versions,
     )

@@ -1,5 +1,6 @@
 """Figures that compare predictions with the truth."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,138 +9,156 @@ from matplotlib.figure import Figure
 from gaforge.arrays import Array
 from gaforge.report.drawing import (
     BLUE,
+    GREEN,
     GREY,
+    ORANGE,
+    PURPLE,
     RED,
+    SKY,
     Drawn,
     canvas,
     class_labels,
     colour,
-    label,
+    held_out_only,
     legend,
     name_rows,
     serves,
+    split_words,
 )
 from gaforge.report.stored import StoredRun
-from gaforge.report.verdict import pools_studies
 from gaforge.runs.display import metric_name, shown
-from gaforge.stats.risk_sets import RiskSets
-from gaforge.targets.rules import RISK_GROUPS
+from gaforge.stats.agreement import ROC_GRID, roc_curve
+from gaforge.stats.intervals import rate_interval
 
 MOST_POINTS = 1500
 _MOST_CURVES = 12
-_MOST_STUDY_PANELS = 12
-_SPLIT_WORDS = {
-    "out-of-fold": "Out-of-fold predictions: each sample by a model that never saw it.",
-    "test": "Held-out test samples.",
-    "train": "Training samples, so this overstates performance.",
-}
-
-
-def _curve(positive: Array, score: Array) -> tuple[Array, Array]:
-    levels = np.unique(-score, return_inverse=True)[1]
-    false, true = (np.append(0, np.bincount(levels, side).cumsum() / side.sum()) for side in (~positive, positive))
-    kept = np.unique(np.linspace(0, len(false) - 1, 500).astype(int))
-    return false[kept], true[kept]
+_MOST_RIVALS = 4
+_MOST_CLASSES = 25
+_CALIBRATION_BINS = (3, 10)
+_SAMPLES_PER_BIN = 25
+_DIAGONAL: dict[str, Any] = {"color": "#cccccc", "linewidth": 0.8}
+_RIVAL_COLOURS = (GREEN, ORANGE, PURPLE, SKY)
 
 
 @serves("binary")
+@held_out_only
 def roc(run: StoredRun) -> Drawn | None:
     summary = run.summary
-    if not run.has("predictions.csv"):
-        return None
     positive_class = (summary.classes or [])[1]
-    figure, axes = canvas()
-    axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8)
+    figure, axes = _roc_canvas()
+    caption = "Held-out test samples."
     if summary.cv and "auc" in summary.cv:
-        held, grid, curves = run.predictions("out-of-fold"), np.linspace(0, 1, 201), []
-        folds = held["repeat"] * 1e6 + held["fold"]
-        for fold in np.unique(folds):
-            positive = held["truth"][folds == fold] == positive_class
-            if 0 < positive.mean() < 1:
-                curves.append(np.interp(grid, *_curve(positive, held["score"][folds == fold])))
-        axes.fill_between(grid, *np.percentile(curves, [10, 90], axis=0), color=BLUE, alpha=0.15, linewidth=0)
-        axes.plot(
-            [0, *grid],
-            [0, *np.mean(curves, axis=0)],
+        held = run.predictions("out-of-fold")
+        folds = np.unique(np.column_stack([held["repeat"], held["fold"]]), axis=0, return_inverse=True)[1].ravel()
+        is_positive = held["truth"] == positive_class
+        members = (folds == fold for fold in np.unique(folds))
+        curves = [
+            roc_curve(is_positive[rows], held["score"][rows]) for rows in members if np.ptp(is_positive[rows] * 1)
+        ]
+        axes.fill_between(ROC_GRID, *np.percentile(curves, [10, 90], axis=0), color=BLUE, alpha=0.12, linewidth=0)
+        _draw_curve(
+            axes,
+            np.mean(curves, axis=0),
+            f"Out-of-fold, AUC {summary.cv['auc']:.3f}",
             color=BLUE,
-            linewidth=2,
-            label=f"Out-of-fold, AUC {summary.cv['auc']:.3f}",
+            linewidth=2.2,
+            zorder=3,
         )
-    for split, style in (("test", {"color": RED, "linewidth": 2}), ("train", {"color": GREY, "linestyle": ":"})):
-        if "auc" in (metrics := getattr(summary.best, split) or {}):
-            part = run.predictions(split)
-            axes.plot(
-                *_curve(part["truth"] == positive_class, part["score"]),
-                label=f"{split.capitalize()}, AUC {metrics['auc']:.3f}",
-                **style,
-            )
-    axes.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
+        _draw_rivals(axes, run)
+        caption = "Out-of-fold curves are means over the same folds; the band holds 80% of the model's own."
+    if "auc" in (test := summary.best.test or {}):
+        part = run.predictions("test")
+        _draw_curve(
+            axes,
+            roc_curve(part["truth"] == positive_class, part["score"]),
+            f"Test, AUC {test['auc']:.3f}",
+            color=RED,
+            linewidth=2,
+        )
+    if len(axes.lines) == 1:
+        return None
     axes.legend(loc="lower right")
-    folded = (
-        " The out-of-fold curve is the mean of the folds' curves; the band holds 80% of them." if summary.cv else ""
-    )
-    return Drawn("ROC curve", f"The training curve overstates performance.{folded}", figure)
+    return Drawn("ROC curve", caption, figure)
 
 
 @serves("multiclass")
+@held_out_only
 def class_roc(run: StoredRun) -> Drawn | None:
-    part = run.predictions(run.most_honest_split)
+    part = run.held_out()
     classes = run.summary.classes or []
     if len(classes) > _MOST_CURVES or any(f"p_{name}" not in part for name in classes):
         return None
+    figure, axes = _roc_canvas()
+    for code, (name, title) in enumerate(zip(classes, class_labels(run), strict=True)):
+        if np.ptp((is_own := part["truth"] == name) * 1):
+            _draw_curve(axes, roc_curve(is_own, part[f"p_{name}"]), f" {title}", color=colour(code), linewidth=1.6)
+    has_rivals = _draw_rivals(axes, run, ("black", GREY, "#bbbbbb", "#dddddd"))
+    axes.legend(loc="lower right")
+    caption = split_words(run) + " Dashed curves are other models' means over the classes." * has_rivals
+    return Drawn("ROC curve of each class against the rest", caption, figure)
+
+
+def _roc_canvas() -> tuple[Figure, Any]:
     figure, axes = canvas()
-    axes.plot([0, 1], [0, 1], color="#cccccc", linewidth=0.8)
-    lines = [
-        axes.plot(*_curve(part["truth"] == name, part[f"p_{name}"]), color=colour(code), linewidth=1.5)[0]
-        for code, name in enumerate(classes)
-    ]
-    legend(figure, lines, class_labels(run))
+    axes.plot([0, 1], [0, 1], **_DIAGONAL)
     axes.set(xlabel="1 − specificity", ylabel="Sensitivity", aspect="equal")
-    return Drawn("ROC curve of each class against the rest", _SPLIT_WORDS[run.most_honest_split], figure)
+    return figure, axes
 
 
-@serves("survival")
-def kaplan_meier(run: StoredRun) -> Drawn:
-    part = _each_sample_once(run)
-    # Pooled over studies, the curves would show how the studies differ.
-    studies = np.unique(part["study"]).tolist()[:_MOST_STUDY_PANELS] if pools_studies(run.summary) else [""]
-    columns = min(len(studies), 3)
-    rows = -(-len(studies) // columns)
-    figure = Figure((5.2, max(3.7, 1.8 * rows)), layout="constrained")
-    lines = {}
-    for number, study in enumerate(studies, 1):
-        axes = figure.add_subplot(rows, columns, number)
-        for code, name in enumerate(RISK_GROUPS):
-            members = (part["prediction"] == name) & (part["study"] == study if study else True)
-            if members.any():
-                times = part["time"][members].astype(float)
-                events = part["truth"][members].astype(float)
-                sizes = "" if study else f": {len(times):,} samples, {events.sum():,.0f} events"
-                lines[name.capitalize() + sizes] = _survival_curve(axes, times, events, colour(code))
-        axes.set(title=label(study, 18), xlabel=label(run.summary.reading["time"]), xlim=(0, None), ylim=(0, 1.02))
-        axes.set(ylabel="Share without the event" if (number - 1) % columns == 0 else "")
-        axes.grid(axis="y")
-    legend(figure, list(lines.values()), list(lines))
-    cut = "Groups are cut at the median score of the training samples; ticks mark censoring."
-    cut += f" The first {len(studies)} studies are shown." * (len(run.summary.by_study) > _MOST_STUDY_PANELS)
-    return Drawn("Kaplan-Meier curves", f"{_SPLIT_WORDS[run.most_honest_split]} {cut}", figure)
+def _draw_curve(axes: Any, sensitivity: Array, title: str, **style: Any) -> None:
+    axes.plot([0, *ROC_GRID], [0, *sensitivity], label=title, **style)
 
 
-def _survival_curve(axes: Any, times: Array, events: Array, shade: Any) -> Any:
-    curve = RiskSets(times, events, np.ones(len(times))).kaplan_meier()
-    censored = np.unique(np.searchsorted(curve.times, times[events == 0]))[:: 1 + len(times) // MOST_POINTS]
-    axes.plot(curve.times[censored], curve.values[censored], "|", color=shade, markersize=4)
-    return axes.step([0, *curve.times], [1, *curve.values], where="post", color=shade)[0]
+def _draw_rivals(axes: Any, run: StoredRun, shades: Sequence[str] = _RIVAL_COLOURS) -> bool:
+    """The strongest of the baselines, the jury and the covariates."""
+    summary = run.summary
+    figures = dict(summary.baselines)
+    figures |= {"jury": summary.jury.cv} if summary.jury and summary.jury.cv else {}
+    figures |= {"covariates": summary.adjusted.covariates} if summary.adjusted else {}
+    curves = run.plots.get("roc", {})
+    aucs = {name: found["auc"] for name, found in figures.items() if name in curves and "auc" in found}
+    strongest = sorted(aucs, key=lambda name: -aucs[name])[:_MOST_RIVALS]
+    for name, shade in zip(strongest, shades, strict=False):
+        title = f"{name.replace('_', ' ').capitalize()}, AUC {aucs[name]:.3f}"
+        _draw_curve(axes, curves[name], title, color=shade, linewidth=1.1, linestyle="--")
+    return bool(strongest)
 
 
-def _each_sample_once(run: StoredRun) -> dict[str, Array]:
-    part = run.predictions(run.most_honest_split)
-    return {name: cells[part["repeat"] == 1] for name, cells in part.items()} if run.summary.cv else part
+@serves("binary", "multiclass")
+@held_out_only
+def calibration(run: StoredRun) -> Drawn | None:
+    part = run.held_out()
+    classes = run.summary.classes or []
+    scored = classes[1:] if len(classes) == 2 else classes
+    if any(f"p_{name}" not in part for name in scored):
+        return None
+    predicted = np.concatenate([part[f"p_{name}"] for name in scored])
+    observed = np.concatenate([part["truth"] == name for name in scored])
+    count = np.clip(len(part["truth"]) // _SAMPLES_PER_BIN, *_CALIBRATION_BINS)
+    # Equal probabilities stay in one group.
+    groups = np.searchsorted(np.quantile(predicted, np.arange(1, count) / count), predicted)
+    figure, axes = canvas()
+    axes.plot([0, 1], [0, 1], **_DIAGONAL)
+    highest = 0.0
+    for rows in (groups == group for group in np.unique(groups)):
+        place, share = predicted[rows].mean(), observed[rows].mean()
+        low, high = rate_interval(share, rows.sum())
+        axes.plot([place, place], [low, high], color=BLUE, linewidth=1)
+        axes.plot(place, share, "o", color=BLUE, markersize=4, clip_on=False)
+        highest = max(highest, place, high)
+    limits = (0, min(1.0, 1.1 * highest))
+    subject = class_labels(run)[1] if len(scored) == 1 else "a class"
+    axes.set(
+        xlabel=f"Predicted probability of {subject}", ylabel="Observed share", xlim=limits, ylim=limits, aspect="equal"
+    )
+    caption = "Groups of like probability, with 95% intervals. On the diagonal, the probabilities mean what they say."
+    return Drawn("Calibration", f"{split_words(run)} {caption}", figure)
 
 
 @serves("continuous")
+@held_out_only
 def predicted(run: StoredRun) -> Drawn:
-    found = run.predictions(run.most_honest_split)
+    found = run.held_out()
     part = {name: found[name].astype(float) for name in ("truth", "prediction")}
     figure, axes = canvas()
     some = slice(None, None, 1 + len(part["truth"]) // MOST_POINTS)
@@ -147,15 +166,17 @@ def predicted(run: StoredRun) -> Drawn:
     axes.axline((np.mean(part["truth"]),) * 2, slope=1, color=GREY, linewidth=0.9)
     target = shown(run.summary.target)[:40]
     axes.set(xlabel=f"Observed {target}", ylabel=f"Predicted {target}")
-    return Drawn("Predicted against observed", _SPLIT_WORDS[run.most_honest_split], figure)
+    return Drawn("Predicted against observed", split_words(run), figure)
 
 
 @serves("binary", "multiclass")
+@held_out_only
 def confusion(run: StoredRun) -> Drawn | None:
     classes = run.summary.classes or []
-    if len(classes) > 25:
+    if len(classes) > _MOST_CLASSES:
         return None
-    part, (figure, axes) = _each_sample_once(run), canvas(rows=2 * len(classes))
+    part = run.held_out()
+    figure, axes = canvas(rows=2 * len(classes))
     counts = np.array([[np.sum((part["truth"] == a) & (part["prediction"] == b)) for b in classes] for a in classes])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     axes.pcolormesh(*[np.arange(len(classes))] * 2, shares, cmap="Blues", vmin=0, vmax=1, edgecolors="white")
@@ -171,9 +192,7 @@ def confusion(run: StoredRun) -> Drawn | None:
     name_rows(axes, class_labels(run))
     axes.set_xticks(range(len(classes)), class_labels(run), rotation=90 * (sum(map(len, class_labels(run))) > 32))
     axes.set(xlabel="Predicted", ylabel="True", aspect="equal", frame_on=False)
-    return Drawn(
-        "Confusion matrix", f"{_SPLIT_WORDS[run.most_honest_split]} Shading is the share of the true class.", figure
-    )
+    return Drawn("Confusion matrix", f"{split_words(run)} Shading is the share of the true class.", figure)
 
 
 def studies(run: StoredRun) -> Drawn | None:

@@ -45,9 +45,9 @@ class StoredRun:
         self.folder = folder
         plain = read_versioned(str(folder / "summary.json"))
         self._files = plain.get("files", ())
-        self.parameters = read_text(str(folder / "param.yaml")).read()
+        parameters = read_text(str(folder / "param.yaml")).read()
         try:
-            self.config = Config.model_validate(without_inert(Document(self.parameters, "param.yaml").value))
+            self.config = Config.model_validate(without_inert(Document(parameters, "param.yaml").value))
             plots = json.load(read_text(str(folder / "plots.json"))) if self.has("plots.json") else {}
             plain = migrated_summary(plain, self.config)
             summary = TypeAdapter(Summary).validate_python(plain)
@@ -86,8 +86,13 @@ class StoredRun:
         return {name: cells[rows] for name, cells in table.items()}
 
     @property
-    def most_honest_split(self) -> str:
-        return "out-of-fold" if self.summary.cv else "test" if self.summary.best.test else "train"
+    def held_out_split(self) -> str | None:
+        return "out-of-fold" if self.summary.cv else "test" if self.summary.best.test else None
+
+    def held_out(self) -> dict[str, Array]:
+        """Each held-out sample once: the first repeat of a cross-validation, or else the test set."""
+        part = self.predictions(self.held_out_split or "")
+        return {name: cells[part["repeat"] == 1] for name, cells in part.items()} if self.summary.cv else part
 
 
 def _column(title: str, cells: list[str]) -> Array:

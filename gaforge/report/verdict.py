@@ -1,37 +1,73 @@
-"""A summary in words and small tables, for the terminal and the report alike."""
+"""A summary in words, for the terminal and the report alike."""
+
+from typing import NamedTuple
 
 from gaforge.config import Config
 from gaforge.errors import listing
-from gaforge.runs.display import Grid, class_names, metric_name, shown
+from gaforge.runs.display import metric_name, shown
 from gaforge.runs.summary import Findings, Summary
-from gaforge.stats.metrics import METRICS, Intervals, Metrics
-from gaforge.targets.breakdown import Breakdown
+from gaforge.stats.metrics import Intervals, Metrics
 
-_WIDEST_CONFUSION = 10
-"""With more classes it is left to summary.json."""
+_SIGNIFICANT = 0.05
+_UNSTABLE = 0.4
+"""Nogueira's index. Below this, agreement is usually called poor."""
 
 
-def verdict(summary: Summary, findings: Findings, config: Config) -> list[str]:
-    """What is known about performance on unseen samples."""
-    best = summary.best
-    if best.train is None:
+def estimates(summary: Summary, findings: Findings, config: Config) -> list[str]:
+    """What is known about performance on unseen samples, the headline first."""
+    if summary.best.train is None:
         return ["No classifier was trained. A low overlap alone does not make a better one."]
-    lines = []
-    if summary.cv:
-        lines += _estimate("Out-of-fold", summary.cv, summary.cv_intervals, f"the mean of {_folds(summary)}", summary)
-    if best.test:
-        lines += _estimate("Test", best.test, best.test_intervals, f"on {summary.n_test:,} held-out samples", summary)
+    lines = [_estimate(held_out, summary) for held_out in _held_out(summary)]
     lines += _study_lines(summary) + _gain_lines(summary) + findings.verdict_lines()
     if test := summary.permutation:
-        ending = "." if test.p_value <= 0.05 else ": by this test the result cannot be told from chance."
-        lines.append(
-            f"Permutation test{' of the gain' * test.of_gain}: p = {test.p_value:.3g} over {len(test.shuffled):,} shuffles of the labels{ending}"
-        )
+        ending = "." if test.p_value <= _SIGNIFICANT else ": by this test the result cannot be told from chance."
+        shuffles = f"{len(test.shuffled):,} shuffles of the labels"
+        lines.append(f"Permutation test{' of the gain' * test.of_gain}: p = {test.p_value:.3g} over {shuffles}{ending}")
     if not lines:
         interrupted = "The cross-validation was interrupted; --resume finishes it."
         remedy = interrupted if config.general.cv else "Add --cv to get one."
         lines.append(f"No held-out estimate: training figures overstate performance. {remedy}")
-    return lines + _hazard_lines(summary) + _winning_baselines(summary, findings) + _confounders(summary)
+    return lines + _hazard_lines(summary) + _rival_lines(summary, findings)
+
+
+def worries(summary: Summary, findings: Findings, config: Config) -> list[str]:
+    lines = ["The run was interrupted: this is the best found so far."] * summary.interrupted
+    lines += [line for held_out in _held_out(summary) for line in _near_chance(held_out, summary)]
+    lines += _winning_baselines(summary, findings) + _confounders(summary) + findings.cautions(summary)
+    stability = summary.stability
+    if stability and stability.index is not None and stability.index < _UNSTABLE:
+        lines.append(
+            f"Other samples would give other features: their stability across folds is {stability.index:.2f} of 1."
+        )
+    return lines
+
+
+class _HeldOut(NamedTuple):
+    kind: str
+    metrics: Metrics
+    intervals: Intervals
+    basis: str
+
+
+def _held_out(summary: Summary) -> list[_HeldOut]:
+    found = []
+    if summary.cv:
+        found.append(_HeldOut("Out-of-fold", summary.cv, summary.cv_intervals, f"the mean of {_folds(summary)}"))
+    if test := summary.best.test:
+        found.append(_HeldOut("Test", test, summary.best.test_intervals, f"on {summary.n_test:,} held-out samples"))
+    return found
+
+
+def _rival_lines(summary: Summary, findings: Findings) -> list[str]:
+    metric = summary.leading(summary.cv)
+    rivals = {name: summary.baselines.get(name) for name in ("lasso", "random_forest")}
+    rivals["the jury"] = summary.jury.cv if summary.jury else None
+    figures = [
+        f"{name.replace('_', ' ')} {shown(found[metric])}"
+        for name, found in rivals.items()
+        if found and metric in found
+    ]
+    return [f"On the same folds: {', '.join(figures)}."] if figures else []
 
 
 def _folds(summary: Summary) -> str:
@@ -47,20 +83,28 @@ def with_interval(estimate: float, low: float, high: float) -> str:
     return f"{shown(estimate)} (95% interval {shown(low)} to {shown(high)})"
 
 
-def _estimate(kind: str, metrics: Metrics, intervals: Intervals, basis: str, summary: Summary) -> list[str]:
+def _estimate(held_out: _HeldOut, summary: Summary) -> str:
+    kind, metrics, intervals, basis = held_out
     metric = summary.leading(metrics)
-    if metric not in intervals:
-        return [f"{kind} {metric_name(metric)} {shown(metrics[metric])}, {basis}."]
-    low, high = intervals[metric]
-    lines = [f"{kind} {metric_name(metric)} {with_interval(metrics[metric], low, high)}, {basis}."]
+    figure = with_interval(metrics[metric], *intervals[metric]) if metric in intervals else shown(metrics[metric])
+    return f"{kind} {metric_name(metric)} {figure}, {basis}."
+
+
+def _near_chance(held_out: _HeldOut, summary: Summary) -> list[str]:
+    metric = summary.leading(held_out.metrics)
     chance = summary.chance.get(metric)
-    if chance is not None and high < chance:
-        lines.append(f"That is no better than guessing, which would give {chance:.2g}: the whole interval lies below.")
-    elif chance is not None and low <= chance:
-        by_shuffles = kind != "Test" and (test := summary.permutation) and test.p_value <= 0.05 and not test.of_gain
-        claim = "The interval includes chance" if by_shuffles else "That cannot be told from chance"
-        lines.append(f"{claim}: guessing would give {chance:.2g}.")
-    return lines
+    if chance is None or metric not in held_out.intervals:
+        return []
+    low, high = held_out.intervals[metric]
+    subject = f"The {held_out.kind.lower()} {metric_name(metric)}"
+    if high < chance:
+        return [f"{subject} is no better than guessing, which would give {chance:.2g}: the whole interval lies below."]
+    if low > chance:
+        return []
+    test = summary.permutation
+    by_shuffles = held_out.kind != "Test" and test and test.p_value <= _SIGNIFICANT and not test.of_gain
+    claim = "The interval includes chance" if by_shuffles else f"{subject} cannot be told from chance"
+    return [f"{claim}: guessing would give {chance:.2g}."]
 
 
 def _study_lines(summary: Summary) -> list[str]:
@@ -97,7 +141,7 @@ def _gain_lines(summary: Summary) -> list[str]:
         if gain.low > 0
         else f"Nothing shows that the signature adds anything to {columns}."
     )
-    if gain.low <= 0 and summary.permutation and summary.permutation.p_value <= 0.05:
+    if gain.low <= 0 and summary.permutation and summary.permutation.p_value <= _SIGNIFICANT:
         answer = f"Whether the signature adds to {columns} is open: the interval includes 0, though few shuffles gain as much."
     return [f"{line}: a gain of {with_interval(**vars(gain))}.", answer]
 
@@ -161,83 +205,6 @@ def _confounders(summary: Summary) -> list[str]:
     return lines
 
 
-def performance_grids(summary: Summary, findings: Findings, config: Config) -> list[Grid]:
-    if not summary.best.train:
-        return []
-    by_class = breakdown_grids(summary.breakdown, class_names(summary.classes, config), pools_studies(summary))
-    return [_metric_grid(summary, findings), *by_class, *_study_grids(summary)]
-
-
-def _metric_grid(summary: Summary, findings: Findings) -> Grid:
-    columns = {"out-of-fold": summary.cv, "test": summary.best.test, "train": summary.best.train}
-    if jury := summary.jury:
-        columns |= {"jury out-of-fold": jury.cv, "jury test": jury.test, "jury train": jury.train}
-    if adjusted := summary.adjusted:
-        columns |= {"covariates alone": adjusted.covariates, "with covariates": adjusted.combined}
-    others = [name for name in summary.baselines if name not in findings.own_baselines()]
-    columns |= {name.replace("_", " "): summary.baselines[name] for name in others}
-    measured = {title: metrics for title, metrics in columns.items() if metrics}
-    rows = [
-        [metric.label, *(shown(found.get(name)) for found in measured.values())]
-        for name, metric in METRICS.items()
-        if metric.in_overview and any(name in found for found in measured.values())
-    ]
-    return Grid("Performance", ["", *measured], rows)
-
-
-def _study_grids(summary: Summary) -> list[Grid]:
-    if not summary.by_study:
-        return []
-    metric = summary.leading(summary.cv)
-    rows = []
-    for name, metrics in summary.by_study.items():
-        facts = summary.studies[name]
-        interval = " to ".join(map(shown, facts.intervals.get(metric, ())))
-        rows.append(
-            [
-                shown(name),
-                shown(facts.samples),
-                *map(shown, (facts.sizes or {}).values()),
-                shown(metrics.get(metric)),
-                interval,
-            ]
-        )
-    header = ["held out", "samples", *map(shown, facts.sizes or ()), metric_name(metric), "95% interval"]
-    grids = [Grid("By study", header, rows)]
-    if matrix := summary.study_matrix:
-        rows = [
-            [f"{number} {shown(name)}", *(shown(found.get(other, {}).get(metric)) for other in matrix)]
-            for number, (name, found) in enumerate(matrix.items(), 1)
-        ]
-        header = ["trained on", *(f"in {number}" for number in range(1, len(matrix) + 1))]
-        grids.append(Grid(f"{metric_name(metric)} of one study's model in each other", header, rows))
-    return grids
-
-
-def breakdown_grids(breakdown: Breakdown | None, labels: list[str], is_pooled: bool = False) -> list[Grid]:
-    """`is_pooled` says that the samples are of several studies, whose own survival would decide a median."""
-    if breakdown is None:
-        return []
-    where = "training samples, which overstate performance" if breakdown.split == "train" else breakdown.split
-    grids = []
-    if breakdown.by_class and breakdown.confusion:
-        rows = [
-            [label, *map(shown, (figures.samples, figures.recall, figures.auc)), *(f"{count:.7g}" for count in counts)]
-            for label, figures, counts in zip(labels, breakdown.by_class.values(), breakdown.confusion, strict=True)
-        ]
-        header = ["true class", "samples", "recall", "AUC", *(f"called {label}" for label in labels)]
-        width = len(header) if len(labels) <= _WIDEST_CONFUSION else -len(labels)
-        grids.append(Grid(f"By class ({where})", header[:width], [row[:width] for row in rows]))
-    if breakdown.risk_groups:
-        rows = [
-            [name, shown(group.samples), shown(group.events), shown(group.median_survival) or "not reached"]
-            for name, group in breakdown.risk_groups.items()
-        ]
-        header = ["", "samples", "events", *["median survival"] * (not is_pooled)]
-        grids.append(Grid(f"Risk groups ({where})", header, [row[: len(header)] for row in rows]))
-    return grids
-
-
 def notes(summary: Summary, findings: Findings) -> list[str]:
     lines = findings.notes(summary)
     if (stability := summary.stability) and stability.index is not None:
@@ -249,6 +216,4 @@ def notes(summary: Summary, findings: Findings) -> list[str]:
         f"{summary.n_train:,} training samples; {summary.n_preselected:,} of {summary.n_features:,} features "
         f"searched; {summary.evaluations:,} candidates scored."
     )
-    if summary.interrupted:
-        lines.append("The run was interrupted: this is the best found so far.")
     return lines

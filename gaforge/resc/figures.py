@@ -23,7 +23,7 @@ def methods(run: StoredRun) -> Drawn | None:
     figure, panels = canvas(3, len(names), sharey=True)
     for axes, metric in zip(panels, ("balanced_accuracy", "auc", "average_precision"), strict=True):
         for row, name in enumerate(names):
-            shade = RED if name == "saved_model" else GREY if name in run.summary.baselines else BLUE
+            shade = RED if name == "saved_model" else GREY if name in (*run.summary.baselines, "unpaired") else BLUE
             axes.errorbar(
                 compared[name].get(metric, np.nan),
                 row,
@@ -53,6 +53,7 @@ def overlap(run: StoredRun) -> Drawn:
     for axes, name in zip(panels[0], measures, strict=True):
         axes.barh(np.arange(rows.sum()), results[name][rows], 0.72, color=shades)
         axes.set(xlabel=name.replace("_", " "), xlim=(0, None))
+        axes.xaxis.set_major_formatter("{x:.2g}")
         axes.locator_params(axis="x", nbins=2)
         axes.tick_params(axis="y", length=0)
     name_rows(panels[0, 0], results["method"][rows])
@@ -63,8 +64,10 @@ def overlap(run: StoredRun) -> Drawn:
     )
 
 
-def convergence(run: StoredRun) -> Drawn:
+def convergence(run: StoredRun) -> Drawn | None:
     table = run.table("history.csv")
+    if not table["generation"].any():  # the first generation had no overlap
+        return None
     figure, axes = canvas()
     lines = {}
     for code, method in enumerate(dict.fromkeys(table["method"])):
@@ -74,4 +77,4 @@ def convergence(run: StoredRun) -> Drawn:
     return history.progress(figure, lines, "Generation", "Least overlap", history.OWN_SCORE, 6)
 
 
-FIGURES = [methods, overlap, performance.roc, convergence]
+FIGURES = [performance.roc, performance.calibration, methods, overlap, convergence]

@@ -12,6 +12,7 @@ from gaforge.targets.breakdown import Estimate
 SAVED_MODEL = "saved_model"
 UNPAIRED = "unpaired"
 """The saved model's learners, trained on single rows."""
+_LEARNER_WORDS = {"network": "neural network", "logistic": "logistic regression", "boosting": "boosted trees"}
 _SHOWN_COLUMNS = ("method", "selection", "crossover", "overlap", "N1", "N3", "CM_minority")
 
 
@@ -74,11 +75,44 @@ class ResamplingFindings(Findings):
         )
         return [f"{answer}: against the same learners on single rows, it changed {gains}."]
 
+    def brief_grid(self, summary: Summary, tables: Tables) -> Grid:
+        if not self.comparison:
+            return _sets(tables)
+        metrics = [name for name in self.contested_metrics if name in self.comparison[SAVED_MODEL]]
+        order = sorted(self.comparison, key=lambda name: (name != SAVED_MODEL, -self.comparison[name].get("auc", 0)))
+        rows = [
+            [name.replace("_", " "), *(shown(self.comparison[name].get(metric)) for metric in metrics)]
+            for name in order
+        ]
+        return Grid("", ["on the same folds", *map(metric_name, metrics)], rows)
+
+    def method_sentences(self, summary: Summary, config: Config) -> list[str]:
+        best = self.best
+        sentences = [
+            "The classes were rebalanced by concatenating pairs of rows of one class (Re-SC; Shi et al., 2022)."
+        ]
+        learners = ", ".join(_LEARNER_WORDS[name] for name in best.learners or ["network"])
+        if best.model == "ensemble":
+            sentences.append(
+                f"The classifier is an ensemble ({learners}) of members trained on pairs, each with its own sample of the "
+                "majority, and on single rows; left-out rows weighed the members and calibrated the probability."
+            )
+        else:
+            sentences.append(
+                f"The {best.k:,} majority rows that are paired were chosen for least class overlap ({best.method})."
+            )
+            sentences += [f"One classifier ({learners}) was trained on those pairs."] * bool(best.model)
+        if best.model:
+            sentences.append(f"A sample is called rare from a probability of {shown(best.threshold)}.")
+        if gain := self.pairing_gain.get("auc"):
+            interval = f"95% interval {gain.low:+.3f} to {gain.high:+.3f}"
+            sentences.append(
+                f"Against the same learners without pairs, the out-of-fold AUC changed by {gain.estimate:+.3f} ({interval})."
+            )
+        return sentences
+
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
-        results = tables("results.csv") or {}
-        sets = {name: results[name] for name in _SHOWN_COLUMNS if name in results}
-        count = sum(fit is not None for fit in results["fit"])
-        return [columns_grid(sets, "Choices of Set_N; lower is better", count), *self.report_grids(tables)]
+        return [_sets(tables), *self.report_grids(tables)]
 
     def report_grids(self, tables: Tables) -> list[Grid]:
         if not self.comparison:
@@ -97,6 +131,13 @@ class ResamplingFindings(Findings):
 
     def own_baselines(self) -> list[str]:
         return list(self.comparison)
+
+
+def _sets(tables: Tables) -> Grid:
+    results = tables("results.csv") or {}
+    sets = {name: results[name] for name in _SHOWN_COLUMNS if name in results}
+    count = sum(fit is not None for fit in results["fit"])
+    return columns_grid(sets, "Choices of Set_N; lower is better", count)
 
 
 def _with_spread(figures: Metrics, metric: str) -> str:

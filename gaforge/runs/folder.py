@@ -20,6 +20,7 @@ OUTPUTS = (
     "summary.json",
     "results.csv",
     "model.json",
+    "details.txt",
     "param.yaml",
     "predictions.csv",
     "history.csv",
@@ -43,20 +44,10 @@ OUTPUTS = (
 )
 """Every name that a run may write, but for its log and its figures."""
 FIGURES = (
-    *("roc", "scores", "predicted", "confusion", "class_roc", "kaplan_meier", "studies", "permutations", "convergence"),
-    *(
-        "family",
-        "frequency",
-        "abundance",
-        "fit_by_size",
-        "by_size",
-        "inclusion",
-        "cells",
-        "prototypes",
-        "methods",
-        "overlap",
-    ),
-)
+    "roc", "class_roc", "calibration", "scores", "predicted", "confusion", "kaplan_meier", "studies", "permutations",
+    "convergence", "family", "frequency", "abundance", "fit_by_size", "by_size", "inclusion", "cells", "prototypes",
+    "methods", "overlap",
+)  # fmt: skip
 
 
 @dataclass

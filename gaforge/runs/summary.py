@@ -154,7 +154,27 @@ class Findings(ABC):
 
     @abstractmethod
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
-        """The results, for a terminal."""
+        """The results, for details.txt."""
+
+    @abstractmethod
+    def method_sentences(self, summary: Summary, config: Config) -> list[str]:
+        """How the model was found and what it is, for a paper."""
+
+    def brief_lines(self, summary: Summary, config: Config) -> list[str]:
+        """As `model_lines`, for one screen."""
+        return self.model_lines(summary, config)
+
+    def brief_grid(self, summary: Summary, tables: Tables) -> Grid | None:
+        """With the rows and columns that matter most first, since a screen may cut off the rest."""
+        return None
+
+    def cautions(self, summary: Summary) -> list[str]:
+        """What a reader of the model should worry about."""
+        return []
+
+    def later_command(self) -> str:
+        """The one that takes a new table."""
+        return "predict"
 
     def verdict_lines(self) -> list[str]:
         """What else the held-out samples showed."""

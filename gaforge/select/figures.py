@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.ticker import PercentFormatter
 
-from gaforge.report import history, performance
+from gaforge.report import history, performance, survival
 from gaforge.report.drawing import (
     Drawn,
     bars,
@@ -22,12 +22,22 @@ def inclusion(run: StoredRun) -> Drawn:
     return Drawn("Inclusion frequency", "Blue features are in the best subset.", figure)
 
 
+def fit_by_size(run: StoredRun) -> Drawn | None:
+    if not (found := run.plots.get("by_size")) or len(found["k"]) < 2:
+        return None
+    figure = history.size_curve(found["k"], found["fit"], run.findings.best.k, "Features", "Fit (higher is better)")
+    caption = "The best subset that the search fitted at each size, by its own criterion on the rows that chose it."
+    return Drawn("Fit against size", caption, figure)
+
+
 FIGURES = [
-    inclusion,
     performance.predicted,
     performance.roc,
     performance.class_roc,
+    survival.kaplan_meier,
+    performance.calibration,
     performance.confusion,
-    performance.kaplan_meier,
+    inclusion,
+    fit_by_size,
     history.convergence,
 ]

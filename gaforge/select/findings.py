@@ -1,5 +1,6 @@
 """What a selection reports, and in which words."""
 
+import math
 from dataclasses import dataclass, fields
 
 from gaforge.arrays import Columns
@@ -87,13 +88,43 @@ class SelectionFindings(Findings):
         title = "Coefficients" + (f", against class {shown(reference)}" if reference else "")
         return [Grid(title, list(columns), [list(row) for row in zip(*columns.values(), strict=True)])]
 
+    def brief_lines(self, summary: Summary, config: Config) -> list[str]:
+        title, _features, _criteria, *rule = self.model_lines(summary, config)
+        return [title, *rule] if self.inference else [title, listing(map(shown, summary.best.features), 20), *rule]
+
+    def brief_grid(self, summary: Summary, tables: Tables) -> Grid | None:
+        if not self.inference:
+            return None
+        grid = self.model_grids(summary)[0]
+        kept = [place for place, title in enumerate(grid.header) if title not in ("standard error", "Akaike weight")]
+        return Grid("", [grid.header[place] for place in kept], [[row[place] for place in kept] for row in grid.rows])
+
+    def cautions(self, summary: Summary) -> list[str]:
+        return _cautions(self.inference) if self.inference else []
+
+    def later_command(self) -> str:
+        return "predict" if self.inference else "transform"
+
+    def method_sentences(self, summary: Summary, config: Config) -> list[str]:
+        best = self.best
+        criterion = f"a penalised, {config.select.folds}-fold cross-validated score ({best.scoring})"
+        for name in ("ebic", "bic", "aic"):
+            if (value := getattr(best, name)) is not None and best.fit is not None and math.isclose(-value, best.fit):
+                criterion = f"the {_CRITERIA[name]}"
+                break
+        search = "an exact search" if best.is_proven else "a genetic search"
+        model = (best.model or "linear").replace("_", " ").replace("cox", "Cox").replace("poisson", "Poisson")
+        sentences = [f"Predictors for a {model} model were selected by {criterion}, with {search}; {best.k} were kept."]
+        if self.inference and any(row.standard_error is not None for row in self.inference.coefficients):
+            sentences.append("The coefficients' intervals do not account for that selection.")
+        return sentences
+
     def closing_grids(self, tables: Tables, config: Config) -> list[Grid]:
         return [results_grid(tables("results.csv") or {}, "features", config)]
 
     def notes(self, summary: Summary) -> list[str]:
         shares = listing((f"{shown(name)} {share:.0%}" for name, share in self.inclusion.features.items()), 20)
-        notes = _cautions(self.inference) if self.inference else []
-        notes.append(f"Among the best {self.inclusion.subsets} subsets: {shares}.")
+        notes = [f"Among the best {self.inclusion.subsets} subsets: {shares}."]
         return notes + ["No other subset has a better fit."] * self.best.is_proven
 
 
@@ -132,7 +163,10 @@ def _cautions(inference: Inference) -> list[str]:
 
 
 def _figure(value: float | None) -> str:
-    return "" if value is None else f"{value:.4g}"
+    """A ratio near 1 keeps two digits of its distance from 1."""
+    if value is None:
+        return ""
+    return f"{value:.{min(max(4, 2 - math.floor(math.log10(abs(value - 1) or 1))), 10)}g}"
 
 
 def _span(low: float | None, high: float | None) -> str:

@@ -27,6 +27,7 @@ from gaforge.targets.rules import signed
 log = logging.getLogger(__name__)
 
 _MOST_WEIGHED = 5000
+_FURTHER_SIZES = 5
 
 
 class FittedSelection(Fitted):
@@ -156,7 +157,17 @@ class FittedSelection(Fitted):
             best.threshold = model.rule.model_dump().get("threshold")
         inclusion = Inclusion(count, {names[place]: frequency[place] for place in order if frequency[place]})
         findings = SelectionFindings(best=best, inclusion=inclusion, inference=inference)
-        return Description(results, self.history, findings, self.evaluations, tables)
+        return Description(
+            results, self.history, findings, self.evaluations, tables, plots={"by_size": self._by_size()}
+        )
+
+    def _by_size(self) -> Columns:
+        """The best fit at each size, up to a little past the chosen one."""
+        sizes = np.bitwise_count(self.archive.packed).sum(axis=1)
+        fits = np.full(sizes.max() + 1, -np.inf)
+        np.maximum.at(fits, sizes, self.archive.fit)
+        shown = np.flatnonzero(np.isfinite(fits[: 2 * self.masks[0].sum() + _FURTHER_SIZES]))
+        return {"k": shown, "fit": fits[shown]}
 
 
 def _bounds(fitness: Fitness) -> Bounds:

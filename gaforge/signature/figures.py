@@ -1,65 +1,81 @@
 """Figures of a signature's features and population."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.colors import ListedColormap
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullFormatter, PercentFormatter
 
-from gaforge.report import history, performance
-from gaforge.report.drawing import BLUE, GREY, RED, Drawn, bars, canvas, class_labels, colour, legend, name_rows, serves
+from gaforge.arrays import Array
+from gaforge.report import history, performance, survival
+from gaforge.report.drawing import (
+    BLUE,
+    GREY,
+    RED,
+    Drawn,
+    bars,
+    canvas,
+    class_labels,
+    colour,
+    held_out_only,
+    legend,
+    name_rows,
+    serves,
+    split_words,
+)
 from gaforge.report.performance import MOST_POINTS
 from gaforge.report.stored import StoredRun
 from gaforge.runs.display import metric_name, shown
+from gaforge.stats.ranks import midranks
 
+_ROW_HEIGHT = 0.72
 _LANGUAGES = ("bin", "pow2", "ratio", "ter")
 _DASHES = {"raw": ":", "prev": "--", "log": "-", "zscore": "-."}
 
 
 @serves("binary")
+@held_out_only
 def scores(run: StoredRun) -> Drawn | None:
-    best, classes = run.findings.best, run.summary.classes or []
-    splits = [split for split in ("train", "test") if getattr(run.summary.best, split)]
-    figure, panels = canvas(len(splits), sharey=True, squeeze=False)
-    for axes, split in zip(panels[0], splits, strict=True):
-        part = run.predictions(split)
-        for code, name in enumerate(classes):
-            if len(values := part["score"][part["truth"] == name]):
-                axes.boxplot(
-                    [values],
-                    positions=[code],
-                    widths=0.6,
-                    showfliers=False,
-                    showcaps=False,
-                    medianprops={"color": "black"},
-                    boxprops={"color": GREY},
-                    whiskerprops={"color": GREY},
-                )
-                values = values[:: 1 + len(values) // MOST_POINTS]
-                axes.scatter(
-                    code + np.random.default_rng(0).uniform(-0.22, 0.22, len(values)),
-                    values,
-                    10,
-                    colour(code),
-                    alpha=0.6,
-                    linewidths=0,
-                )
+    part = run.held_out()
+    best = run.findings.best
+    classes = run.summary.classes or []
+    figure, axes = canvas()
+    caption = split_words(run)
+    if not run.summary.cv:
+        values, title = part["score"], "Score"
         axes.axhline(best.threshold, color="black", linestyle="--", linewidth=0.9)
         if best.reject_from is not None:
             axes.axhspan(best.reject_from, best.reject_to, color=GREY, alpha=0.15, linewidth=0)
-        axes.set_xticks([0, 1], class_labels(run))
-        axes.set(title=f"{split.capitalize()} samples", xlim=(-0.6, 1.6))
-    panels[0, 0].set_ylabel("Score")
-    return Drawn(
-        "Scores by class",
-        f"The dashed line is the threshold, {shown(best.threshold)}, set on the training samples.",
-        figure,
-    )
+        caption += f" The dashed line is the threshold, {shown(best.threshold)}, set on the training samples."
+    elif f"p_{classes[1]}" in part:
+        values, title = part[f"p_{classes[1]}"], f"Probability of {class_labels(run)[1]}"
+    else:
+        values, title = np.empty(len(part["score"])), "Percentile of the score in its fold"
+        for rows in (part["fold"] == fold for fold in np.unique(part["fold"])):
+            values[rows] = 100 * (midranks(part["score"][rows]) - 0.5) / rows.sum()
+        caption += " Each fold's model has its own scale."
+    for code, name in enumerate(classes):
+        if len(own := values[part["truth"] == name]):
+            _box_with_points(axes, own, code)
+    axes.set_xticks([0, 1], class_labels(run))
+    axes.set(xlim=(-0.6, 1.6), ylabel=title)
+    return Drawn("Scores by class", caption, figure)
+
+
+def _box_with_points(axes: Any, values: Array, code: int) -> None:
+    lines = {"medianprops": {"color": "black"}, "boxprops": {"color": GREY}, "whiskerprops": {"color": GREY}}
+    axes.boxplot([values], positions=[code], widths=0.6, showfliers=False, showcaps=False, **lines)
+    some = values[:: 1 + len(values) // MOST_POINTS]
+    jitter = np.random.default_rng(0).uniform(-0.22, 0.22, len(some))
+    axes.scatter(code + jitter, some, 10, colour(code), alpha=0.6, linewidths=0)
 
 
 def family(run: StoredRun) -> Drawn | None:
     if "fbm" not in run.plots:
         return None
-    fbm, (figure, axes) = run.plots["fbm"], canvas(rows=len(run.plots["fbm"]["features"]) + 1)
+    fbm = run.plots["fbm"]
+    figure, axes = canvas(rows=len(fbm["features"]) + 1)
     cells = (np.arange(len(fbm["ranks"]) + 1) - 0.5, np.arange(len(fbm["features"]) + 1) - 0.5)
     axes.pcolormesh(
         *cells,
@@ -100,32 +116,43 @@ def frequency(run: StoredRun) -> Drawn:
 
 
 def abundance(run: StoredRun) -> Drawn | None:
+    """Presence is drawn only for abundances, where a zero means that a feature was not found."""
     if not (found := run.plots.get("abundance")):
         return None
-    figure, (level, presence) = canvas(2, len(found["features"]) + 2, sharey=True, width_ratios=[3, 2])
-    rows, handles, lowest = np.arange(len(found["features"])), [], np.inf
+    has_presence = np.min(found.get("prevalence", 1)) < 1
+    widths = [3, 2] if has_presence else [1]
+    figure, panels = canvas(len(widths), len(found["features"]) + 2, sharey=True, width_ratios=widths, squeeze=False)
+    level, presence = panels[0, 0], panels[0, -1]
     count = len(found["quartiles"])
+    handles = []
+    lowest = np.inf
     for code in range(count):
         low, middle, high = np.array([part or [np.nan] * 3 for part in found["quartiles"][code]]).T
-        offset, lowest = rows + 0.72 * ((code + 0.5) / count - 0.5), np.nanmin([lowest, *low])
-        level.errorbar(
-            middle, offset, xerr=[middle - low, high - middle], fmt="o", color=colour(code), markersize=3, linewidth=1
+        lowest = np.nanmin([lowest, *low])
+        heights = np.arange(len(middle)) + _ROW_HEIGHT * ((code + 0.5) / count - 0.5)
+        spans = [middle - low, high - middle]
+        handles.append(
+            level.errorbar(middle, heights, xerr=spans, fmt="o", color=colour(code), markersize=3, linewidth=1)
         )
-        handles.append(presence.barh(offset, found["prevalence"][code], 0.72 / count, color=colour(code)))
+        if has_presence:
+            presence.barh(heights, found["prevalence"][code], _ROW_HEIGHT / count, color=colour(code))
+    name_rows(level, found["features"])
+    level.grid(axis="x")
+    legend(figure, handles, class_labels(run))
+    caption = "The model's features in the training samples, which chose them: median and quartiles"
+    if "prevalence" not in found:
+        level.set_xlabel("Standardised value")
+        return Drawn("Values by class", f"{caption}.", figure)
     if 0 < lowest < np.inf:
         level.set_xscale("log")
         level.xaxis.set(major_formatter=FuncFormatter(lambda value, _: f"{value:g}"), minor_formatter=NullFormatter())
-    name_rows(level, found["features"])
     level.set_xlabel("Value where present")
-    level.grid(axis="x")
-    presence.set(xlabel="Present in", xlim=(0, 1), xticks=[0, 0.5, 1])
-    presence.xaxis.set_major_formatter(PercentFormatter(1))
-    presence.tick_params(axis="y", length=0)
-    legend(figure, handles, class_labels(run))
+    if has_presence:
+        presence.set(xlabel="Present in", xlim=(0, 1), xticks=[0, 0.5, 1])
+        presence.xaxis.set_major_formatter(PercentFormatter(1))
+        presence.tick_params(axis="y", length=0)
     return Drawn(
-        "Abundance by class",
-        "The best model's features in the training samples: median and quartiles of the non-zero values, and their share.",
-        figure,
+        "Abundance by class", f"{caption} of the non-zero values{', and their share' * int(has_presence)}.", figure
     )
 
 
@@ -151,9 +178,10 @@ def by_size(run: StoredRun) -> Drawn | None:
 
 
 def fit_by_size(run: StoredRun) -> Drawn | None:
-    if run.findings.by_size:
+    if run.findings.best.card:
         return None
-    results, (figure, axes) = run.table("results.csv"), canvas()
+    results = run.table("results.csv")
+    figure, axes = canvas()
     handles, languages = [], sorted(set(results["language"]))
     for code, language in enumerate(languages):
         fit, k = (results[name][results["language"] == language] for name in ("fit", "k"))
@@ -201,14 +229,15 @@ def convergence(run: StoredRun) -> Drawn:
 FIGURES = [
     performance.roc,
     performance.class_roc,
-    performance.kaplan_meier,
-    scores,
+    survival.kaplan_meier,
     performance.predicted,
+    performance.calibration,
+    scores,
     serves("multiclass")(performance.confusion),
-    family,
-    frequency,
-    abundance,
     by_size,
+    abundance,
+    frequency,
+    family,
     fit_by_size,
     convergence,
 ]

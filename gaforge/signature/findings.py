@@ -6,10 +6,12 @@ from gaforge.config import Config
 from gaforge.errors import listing
 from gaforge.runs.display import Grid, columns_grid, cut_short, metric_name, results_grid, shown
 from gaforge.runs.summary import Best, Findings, ReportRow, Summary, Tables, by_split
+from gaforge.signature.output import wording
 from gaforge.stats.metrics import Metrics
 
 _IMPORTANCE_COLUMNS = ("feature", "importance", "spread", "measured_on", "fbm_prevalence", "direction")
 _MOST_MEDIANS = 3
+_LONGEST_FORMULA = 400
 _MOST_STUDIES = 12
 _SHOWN_SIZES = (1, 2, 3, 5, 10, 15, 20, 50, 100, 200)
 _EXPERT_COLUMNS = ("rank", "fit", "k", "language", "data_type")
@@ -158,10 +160,44 @@ class SignatureFindings(Findings):
     def model_lines(self, summary: Summary, config: Config) -> list[str]:
         best = self.best
         if best.card:
+            combined = ["With the covariates, as predict uses it:", *map(shown, best.combined)] * bool(best.combined)
             total = "each class's score" if best.card.scores else "score"
             title = f"Score card: {best.k} features, {sum(row.confirmed for row in best.card.rows)} confirmed"
-            return [title, f"{total} = the sum of points × value", best.card.value, *best.rule]
+            return [title, f"{total} = the sum of points × value", best.card.value, *best.rule, *combined]
         return [f"Best model: {best.language} × {best.data_type}, {best.k} features", shown(best.formula), *best.rule]
+
+    def brief_lines(self, summary: Summary, config: Config) -> list[str]:
+        title, formula, *_ = self.model_lines(summary, config)
+        if self.best.card:
+            return [title]
+        rest = f" … and more; details.txt has all {self.best.k} features" * (len(formula) > _LONGEST_FORMULA)
+        return [title, formula[:_LONGEST_FORMULA].rpartition(" ")[0] + rest if rest else formula, *self.best.rule[:1]]
+
+    def brief_grid(self, summary: Summary, tables: Tables) -> Grid | None:
+        if not self.best.card:
+            return None
+        grid = self.best.card.grids()[0]
+        titles = ["feature", *["points"] * ("points" in grid.header), "high in", "confirmed", "chosen"]
+        places = [grid.header.index(title) for title in titles]
+        return Grid("", titles, [[row[place] for place in places] for row in grid.rows])
+
+    def cautions(self, summary: Summary) -> list[str]:
+        lines = []
+        if (card := self.best.card) and (count := sum(not row.confirmed for row in card.rows)):
+            lines.append(f"Unconfirmed features ({count}) only help the prediction: do not report them as markers.")
+        if self.mcmc and not self.mcmc.converged:
+            lines.append("The chains disagree, so there are no inclusion probabilities.")
+        return lines
+
+    def method_sentences(self, summary: Summary, config: Config) -> list[str]:
+        return [*wording.preselection(self.preselection_fdr, summary, config), *self._search_sentences(summary, config)]
+
+    def _search_sentences(self, summary: Summary, config: Config) -> list[str]:
+        best = self.best
+        if not best.card:
+            return wording.formula(best.k, best.language, best.data_type, config)
+        n_confirmed = sum(row.confirmed for row in best.card.rows)
+        return wording.card(best.k, n_confirmed, best.card.floor, summary, config)
 
     def model_grids(self, summary: Summary) -> list[Grid]:
         grids = self.best.card.grids() if self.best.card else []
@@ -212,8 +248,6 @@ class SignatureFindings(Findings):
         lines = [f"FBM: {fbm.size:,} models ({fbm.method}, alpha {fbm.alpha:g}). Commonest: {commonest}."]
         if self.best.card:
             lines = _card_notes(self.best.card, self.best.confirmed or [])
-        if self.best.combined:
-            lines += ["With the covariates, as predict uses it:", *(f"  {shown(line)}" for line in self.best.combined)]
         if self.jury and summary.jury:
             makeup = f"{self.jury.size:,} experts on {len(summary.jury.features):,} features"
             lines.append(f"Jury: {makeup}; use it with predict --model jury.")

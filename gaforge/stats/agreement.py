@@ -6,6 +6,8 @@ import numpy as np
 
 from gaforge.arrays import Array
 
+ROC_GRID = np.linspace(0, 1, 201)
+
 
 def ratio(part: float, whole: float, otherwise: float = math.nan) -> float:
     return float(part / whole) if whole else otherwise
@@ -21,6 +23,13 @@ def counted_auc(score: Array, positives: Array, negatives: Array) -> float:
     positives = np.bincount(level, positives)
     negatives = np.bincount(level, negatives)
     return ratio(positives @ (negatives.cumsum() - negatives / 2), positives.sum() * negatives.sum())
+
+
+def roc_curve(positive: Array, score: Array, weights: Array | float = 1.0) -> Array:
+    """The sensitivity at each share of false alarms in ROC_GRID. Both classes must be there."""
+    level = np.unique(-score, return_inverse=True)[1]
+    false, true = (np.append(0, np.bincount(level, side * weights).cumsum()) for side in (~positive, positive))
+    return np.interp(ROC_GRID, false / false[-1], true / true[-1])
 
 
 def average_precision(positive: Array, score: Array, weights: Array) -> float:

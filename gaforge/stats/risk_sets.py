@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.stats.intervals import Z
 
 _MOST_STEPS_PER_EVENT = 100
 
@@ -63,6 +64,15 @@ class RiskSets:
     def kaplan_meier(self) -> Curve:
         """At every distinct time."""
         return Curve(self.times, np.cumprod(np.maximum(1 - self.deaths / self._from_each_moment(self.weights), 0)))
+
+    def kaplan_meier_band(self) -> tuple[Array, Array]:
+        """The 95% interval at each of its times, from Greenwood's variance on the scale of log(−log)."""
+        survival = self.kaplan_meier().values
+        at_risk = self._from_each_moment(self.weights)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            error = np.sqrt(np.cumsum(self.deaths / (at_risk * (at_risk - self.deaths)))) / -np.log(survival)
+        power = np.exp(Z * np.nan_to_num(error))
+        return survival**power, survival ** (1 / power)
 
     @staticmethod
     def _hazards(predictor: Array) -> Array:

@@ -12,6 +12,10 @@ from gaforge.arrays import Array
 from gaforge.jit import helper, kernel
 
 _RATES, _MCC, _F1, _PPV, _NPV, _G_MEAN = range(6)
+MOST_COUNTED_PAIRS = 20_000
+"""Up to here `paired_auc` is the quicker."""
+_MODELS_A_BLOCK = 64
+_NEGATIVES_A_PASS = 8
 
 
 class Objective(NamedTuple):
@@ -35,6 +39,42 @@ def sort_classes(scores: Array, n0: int) -> Array:
     scores[:, :n0].sort(axis=1)
     scores[:, n0:].sort(axis=1)
     return scores
+
+
+@kernel
+def paired_auc(scores: Array, n0: int) -> Array:
+    """By comparing every pair, which for few samples is quicker than sorting. It vectorises over the models."""
+    count, n = scores.shape
+    auc = np.empty(count)
+    block = np.zeros((n, _MODELS_A_BLOCK), scores.dtype)
+    # NaN compares as neither less nor equal, so it fills up the negatives to whole passes.
+    negatives = np.full((-(-n0 // _NEGATIVES_A_PASS) * _NEGATIVES_A_PASS, _MODELS_A_BLOCK), np.nan, scores.dtype)
+    wins = np.empty(_MODELS_A_BLOCK, np.float32)
+    for start in range(0, count, _MODELS_A_BLOCK):
+        size = min(_MODELS_A_BLOCK, count - start)
+        for lane in range(size):
+            for sample in range(n0):
+                negatives[sample, lane] = scores[start + lane, sample]
+            for sample in range(n0, n):
+                block[sample, lane] = scores[start + lane, sample]
+        wins[:] = 0
+        for first in range(0, len(negatives), _NEGATIVES_A_PASS):
+            for positive in range(n0, n):
+                for lane in range(size):
+                    score, won = block[positive, lane], wins[lane]
+                    for step in range(_NEGATIVES_A_PASS):
+                        negative = negatives[first + step, lane]
+                        won += (
+                            np.float32(1)
+                            if negative < score
+                            else np.float32(0.5)
+                            if negative == score
+                            else np.float32(0)
+                        )
+                    wins[lane] = won
+        for lane in range(size):
+            auc[start + lane] = wins[lane] / (n0 * (n - n0))
+    return auc
 
 
 _Merge = tuple[np.uint64, np.uint64, np.uint64]

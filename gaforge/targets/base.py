@@ -324,6 +324,10 @@ class Target(ABC):
     def formula_intervals(self, metrics: Metrics, sizes: Array) -> Intervals:
         """`sizes` is how many independent samples each stratum is worth."""
 
+    def roc_curve(self, prediction: Prediction) -> Array | None:
+        """On ROC_GRID, where there is one."""
+        return None
+
     def chance_levels(self) -> Metrics:
         """What guessing gives."""
         return {name: metric.chance for name, metric in METRICS.items() if metric.chance is not None}

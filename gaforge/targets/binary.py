@@ -8,7 +8,7 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.config.common import ClassFit
-from gaforge.stats.agreement import auc, average_precision, ratio
+from gaforge.stats.agreement import auc, average_precision, ratio, roc_curve
 from gaforge.stats.design import Design, Split
 from gaforge.stats.intervals import auc_interval, rate_interval
 from gaforge.stats.logistic import sigmoid
@@ -97,6 +97,9 @@ class Binary(Classes):
         if prediction.may_reject:
             found["coverage"] = (tp + tn + fp + fn) / self.counts.sum()
         return found
+
+    def roc_curve(self, prediction: Prediction) -> Array | None:
+        return roc_curve(self.y == 1, prediction.score, self.counts) if self.varies else None
 
     def formula_intervals(self, metrics: Metrics, sizes: Array) -> Intervals:
         found = super().formula_intervals(metrics, sizes)

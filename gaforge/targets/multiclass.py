@@ -9,7 +9,7 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.errors import InputError, listing
-from gaforge.stats.agreement import auc, ratio
+from gaforge.stats.agreement import auc, ratio, roc_curve
 from gaforge.stats.intervals import auc_interval
 from gaforge.stats.logistic import softmax
 from gaforge.stats.metrics import Intervals, Metrics
@@ -142,6 +142,15 @@ class Multiclass(Classes):
             errors = ((prediction.probabilities.T - self.indicators) ** 2).sum(axis=0)
             found["brier"] = np.average(errors, weights=self.counts)
         return found
+
+    def roc_curve(self, prediction: Prediction) -> Array | None:
+        """The mean of each class's against the rest."""
+        if prediction.probabilities is None or not self.varies:
+            return None
+        scores = prediction.probabilities.T
+        return np.mean(
+            [roc_curve(self.y == code, scores[code], self.counts) for code in np.unique(self.strata)], axis=0
+        )
 
     def formula_intervals(self, metrics: Metrics, sizes: Array) -> Intervals:
         found = super().formula_intervals(metrics, sizes)

@@ -119,6 +119,12 @@ class Validation:
         figures = {name: found[metric] for name, found in means.items() if metric in found}
         return dict(sorted(figures.items(), key=lambda item: -item[1]))
 
+    def mean_curves(self) -> dict[str, Array]:
+        """The ROC curve of each model but the best, over the folds that have one."""
+        names = dict.fromkeys(name for result in self.results for name in result.curves)
+        curves = {name: [result.curves[name] for result in self.results if name in result.curves] for name in names}
+        return {name: np.mean(own, axis=0).round(4) for name, own in curves.items()}
+
     def tables(self) -> dict[str, Columns]:
         shares = self._chosen().mean(axis=0)
         order = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)]

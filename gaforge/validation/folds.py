@@ -56,6 +56,8 @@ class Result:
     features: list[str] = field(default_factory=list)
     prediction: Prediction | None = None
     """The best model's. A shuffle keeps none."""
+    curves: dict[str, list[float]] = field(default_factory=dict)
+    """The ROC curves of the other models, whose predictions are not kept."""
     share: dict[str, Any] = field(default_factory=dict)
     guessed: bool = False
     warnings: list[str] = field(default_factory=list)
@@ -106,6 +108,9 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
 
         predictions |= baseline_predictions(train, held_out, config, int(context.rng("baselines").integers(2**31)))
     result.metrics = {name: held_out.target.measure(prediction) for name, prediction in predictions.items()}
+    for name in (name for name in predictions if fold.estimates and name != "best" and not name.startswith(UNLISTED)):
+        if (curve := held_out.target.roc_curve(predictions[name])) is not None:
+            result.curves[name] = curve.tolist()
     if not fold.permutation:
         result.prediction = replace(predictions["best"], extra={})
     return result

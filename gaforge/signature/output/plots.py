@@ -36,11 +36,18 @@ def abundance_plot(train: Dataset, pool: Pool, features: Array) -> dict[str, Any
     features = features[np.argsort(pool.chosen.significance[features], kind="stable")[:_FEATURES]]
     features = features[np.argsort(-pool.chosen.direction[features], kind="stable")]
     cells = dense_columns(train.X, pool.chosen.columns[features])
-    classes = [cells[mask].T for mask in masks.values()]
+    names = [pool.names[place] for place in features]
+    if train.totals is None:  # no abundances: a zero is a value like any other, and each feature has its own scale
+        standardised = (cells - cells.mean(axis=0)) / np.where(np.ptp(cells, axis=0) > 0, cells.std(axis=0), 1.0)
+        parts = [standardised[mask].T for mask in masks.values()]
+        return {"features": names, "quartiles": [list(map(_quartiles, part)) for part in parts]}
+    parts = [cells[mask].T for mask in masks.values()]
     return {
-        "features": [pool.names[place] for place in features],
-        "prevalence": [np.count_nonzero(cells, axis=1) / max(cells.shape[1], 1) for cells in classes],
-        "quartiles": [
-            [np.percentile(row[row != 0], [25, 50, 75]) if row.any() else None for row in cells] for cells in classes
-        ],
+        "features": names,
+        "prevalence": [np.count_nonzero(part, axis=1) / max(part.shape[1], 1) for part in parts],
+        "quartiles": [[_quartiles(row[row != 0]) for row in part] for part in parts],
     }
+
+
+def _quartiles(values: Array) -> Array | None:
+    return np.percentile(values, [25, 50, 75]) if len(values) else None

@@ -23,7 +23,8 @@ from gaforge.targets import Target
 from gaforge.targets.measures.base import Measure
 
 Result = TypeVar("Result")
-_CHUNK_CELLS = 40_000  # a chunk's scores stay in the processor's cache between scoring and sorting
+_LEAST_SINGLE_EPSILON = 1e-15
+_CHUNK_BYTES = 320_000  # a chunk's scores stay in the processor's cache between scoring and sorting
 
 
 @dataclass(frozen=True)
@@ -97,11 +98,19 @@ class Scorer:
     def of_samples(self, samples: Array) -> "Scorer":
         return replace(self, values=self.values.of_samples(samples), measure=self.measure.of_samples(samples))
 
+    def in_single_precision(self) -> "Scorer":
+        """For a search whose results are scored again. Ranks need few digits; other fits keep them all."""
+        if not (self.measure.is_by_rank and self.pool.epsilon > _LEAST_SINGLE_EPSILON):
+            return self
+        return replace(self, values=self.values.in_single_precision())
+
     def scores(self, models: Models) -> Array:
         return score(models, self.values, self.pool.epsilon)
 
     def in_chunks(self, work: Callable[[slice], Result], count: int) -> list[Result]:
-        return map_slices(work, count, max(_CHUNK_CELLS // self.n_samples, 16), self.threads)
+        return map_slices(
+            work, count, max(_CHUNK_BYTES // self.values.flat.itemsize // self.n_samples, 16), self.threads
+        )
 
     def structure_penalty(self, models: Models) -> Array:
         if not (self.settings.user_penalties_weight and self.pool.penalty.any()):

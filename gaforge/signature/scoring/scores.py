@@ -11,22 +11,38 @@ from gaforge.signature.genome.genes import PAD, coefficient_of, feature_of, with
 from gaforge.signature.genome.population import RATIO, TER, Models
 
 _LANES = 32
+_LARGEST_SINGLE = 1e15
+"""A ratio of two such sums stays finite in single precision."""
+_LEAST_RELATIVE_RANGE = 0.01
+_TERMS_A_PASS = 8
 
 
 class Values:
     """Data types x features x samples. Rows are aligned and padded, so that the kernel runs on whole vectors."""
 
-    def __init__(self, data_types: int, features: int, samples: int) -> None:
+    def __init__(self, data_types: int, features: int, samples: int, precision: type = np.float64) -> None:
         self.stride = -(-samples // _LANES) * _LANES
-        self.flat = aligned_zeros(data_types * features * self.stride)
+        self.flat = aligned_zeros(data_types * features * self.stride, dtype=precision)
         self.padded = self.flat.reshape(data_types, features, self.stride)
         self.planes = self.padded[:, :, :samples]
 
     def of_samples(self, samples: Array) -> "Values":
-        chosen = Values(len(self.planes), self.planes.shape[1], len(samples))
+        chosen = Values(len(self.planes), self.planes.shape[1], len(samples), self.flat.dtype.type)
         for target, plane in zip(chosen.planes, self.planes, strict=True):
             target[:] = plane[:, samples]
         return chosen
+
+    def in_single_precision(self) -> "Values":
+        """Half the memory to read, which is what scoring waits for. Values that need more digits stay as they are."""
+        sizes = np.abs(self.planes).max(axis=2)
+        ranges = np.ptp(self.planes, axis=2)
+        varies = ranges > 0
+        is_within_range = sizes.max() < _LARGEST_SINGLE and (ranges[varies] > 1 / _LARGEST_SINGLE).all()
+        if not (is_within_range and (ranges >= _LEAST_RELATIVE_RANGE * sizes)[varies].all()):
+            return self
+        single = Values(*self.planes.shape, precision=np.float32)
+        single.planes[:] = self.planes
+        return single
 
 
 def transform(
@@ -47,7 +63,7 @@ def transform(
 def score(models: Models, values: Values, epsilon: float) -> Array:
     """Models x samples."""
     _, n_features, n_samples = values.planes.shape
-    scores = np.empty((len(models), n_samples))
+    scores = np.empty((len(models), n_samples), values.flat.dtype)
     rows = (values.flat, n_features, values.stride)
     _score(models.genes, models.k, models.language, models.data_type, rows, epsilon, scores)
     return scores
@@ -66,9 +82,9 @@ def _add_rows(total: Array, values: Array, starts: Array, weights: Array, count:
     samples = np.uint64(len(total))
     for sample in range(samples):
         total[sample] = 0.0
-    for term in range(count, -(-count // 8) * 8):
+    for term in range(count, -(-count // _TERMS_A_PASS) * _TERMS_A_PASS):
         starts[term], weights[term] = starts[0], 0.0
-    for t in range(0, count, 8):
+    for t in range(0, count, _TERMS_A_PASS):
         at = (
             starts[t],
             starts[t + 1],
@@ -91,7 +107,7 @@ def _add_rows(total: Array, values: Array, starts: Array, weights: Array, count:
         )
         for sample in range(samples):
             partial = total[sample]
-            for term in range(8):
+            for term in range(_TERMS_A_PASS):
                 partial += by[term] * values[at[term] + sample]
             total[sample] = partial
 
@@ -101,8 +117,9 @@ def _score(
     genes: Array, k: Array, language: Array, plane: Array, rows: tuple[Array, int, int], epsilon: float, out: Array
 ) -> None:
     values, n_features, stride = rows
-    starts, weights = np.empty(genes.shape[1] + 8, np.uint64), np.empty(genes.shape[1] + 8)
-    above, below = np.empty(stride), np.empty(stride)
+    starts = np.empty(genes.shape[1] + _TERMS_A_PASS, np.uint64)
+    weights = np.empty(len(starts), values.dtype)
+    above, below = np.empty(stride, values.dtype), np.empty(stride, values.dtype)
     for model in range(len(k)):
         is_ratio = language[model] == RATIO
         for side in range(1 + is_ratio):

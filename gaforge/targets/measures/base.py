@@ -46,6 +46,11 @@ class Measure(ABC, Generic[Outcomes]):
         return self.target.y
 
     @property
+    def is_by_rank(self) -> bool:
+        """Whether a fit depends on the order of the scores alone."""
+        return False
+
+    @property
     def headline_name(self) -> str:
         return self.target.fits[0]
 

@@ -11,7 +11,15 @@ from gaforge.arrays import Array
 from gaforge.stats import thresholds
 from gaforge.stats.logistic import sigmoid
 from gaforge.stats.rounding import rounded
-from gaforge.stats.separation import Objective, objective_at, sort_classes, sorted_auc, sorted_thresholds
+from gaforge.stats.separation import (
+    MOST_COUNTED_PAIRS,
+    Objective,
+    objective_at,
+    paired_auc,
+    sort_classes,
+    sorted_auc,
+    sorted_thresholds,
+)
 from gaforge.targets.binary import Binary
 from gaforge.targets.measures.base import Measure
 from gaforge.targets.measures.calibration import calibration
@@ -58,8 +66,15 @@ class ClassMeasure(Measure[Binary]):
     def resamples(self) -> Array:
         return draw_resamples(self.n0, len(self.y) - self.n0, self.settings, np.random.default_rng(self.settings.seed))
 
+    @property
+    def is_by_rank(self) -> bool:
+        settings = self.settings
+        return settings.fit == "auc" and not (settings.bias_penalty or settings.threshold_ci_n_bootstrap)
+
     def headline(self, scores: Array) -> Array:
-        """The AUC. Sorts `scores` in place."""
+        """The AUC. May sort `scores` in place."""
+        if scores.dtype == np.float32 and self.n0 * (len(self.y) - self.n0) <= MOST_COUNTED_PAIRS:
+            return paired_auc(scores, self.n0)
         return sorted_auc(sort_classes(scores, self.n0), self.n0)
 
     def raw_fit(self, scores: Array) -> Array:

@@ -23,6 +23,9 @@ from gaforge.signature.genome.genes import (
 from gaforge.signature.genome.population import BIN, POW2, Models
 
 _ATTEMPTS = 30
+_QUANTILES = 512
+_STEEP_QUANTILES = 8
+_EXPONENTIAL = -np.log(np.arange(_QUANTILES + 2).clip(1, _QUANTILES) / _QUANTILES)
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -56,6 +59,17 @@ def _uniform(stream: Array) -> float:
 
 
 @helper
+def _exponential(stream: Array) -> float:
+    """From a table of its quantiles, which is several times quicker than a logarithm."""
+    place = _uniform(stream) * _QUANTILES
+    step = np.int64(place)
+    if step < _STEEP_QUANTILES:
+        return -math.log(place / _QUANTILES)
+    lower = _EXPONENTIAL[np.uint64(step)]
+    return lower + (place - step) * (_EXPONENTIAL[np.uint64(step + 1)] - lower)
+
+
+@helper
 def _cross(first: Array, k_first: int, second: Array, k_second: int, stream: Array, out: Array) -> int:
     """For each feature of either parent a coin picks the parent to copy, absence included."""
     one, state = np.uint64(1), stream[0]
@@ -84,8 +98,8 @@ def _new_sign(language: int, stream: Array) -> int:
 def _touch_present(genes: Array, k: int, language: int, rules: Rules, stream: Array) -> int:
     """A touched feature leaves, returns as ±1 or, in pow2, doubles or halves."""
     chance = rules.non_null_chance
-    gap = 1 / math.log1p(-min(rules.touched_features, 1 - 1e-12))
-    place = int(min(math.log(_uniform(stream)) * gap, k))
+    gap = -1 / math.log1p(-min(rules.touched_features, 1 - 1e-12))
+    place = int(min(_exponential(stream) * gap, k))
     while place < k:
         gene, fate = genes[place], _uniform(stream)
         coefficient = coefficient_of(gene)
@@ -97,7 +111,7 @@ def _touch_present(genes: Array, k: int, language: int, rules: Rules, stream: Ar
             genes[place] = with_coefficient(gene, coefficient // (2 if abs(coefficient) > 1 else 1))
         else:
             genes[place] = with_coefficient(gene, STRUCK_OUT)
-        place += 1 + int(min(math.log(_uniform(stream)) * gap, k))
+        place += 1 + int(min(_exponential(stream) * gap, k))
     left = 0
     for place in range(k):
         left += coefficient_of(genes[place]) == STRUCK_OUT
@@ -113,11 +127,12 @@ def _draw_arrivals(room: int, rules: Rules, stream: Array, points: Array) -> int
     rate = -math.log1p(-min(rules.touched_features * rules.non_null_chance, 1 - 1e-12))
     if rate == 0 or room <= 0:
         return 0
-    count, point = 0, -math.log(_uniform(stream)) / rate
+    spacing = 1 / rate
+    count, point = 0, _exponential(stream) * spacing
     while point < rules.pool_size and count < room:
         points[count] = point
         count += 1
-        point -= math.log(_uniform(stream)) / rate
+        point += _exponential(stream) * spacing
     if point < rules.pool_size:
         for place in range(count):
             points[place] *= rules.pool_size / point

@@ -18,16 +18,20 @@ from gaforge.stats.splits import stratified_share
 
 def search(scorer: Scorer, settings: Ga, context: Context) -> Found:
     stopping = Stopping(settings.max_epochs, settings.max_age_best_model, settings.min_epochs)
-    found = Found.of(evolve(GeneticSearch(scorer, settings, context), stopping, context))
-    if settings.random_sampling_pct:
-        found.models = ranked(scorer.evaluated(found.models))
-        found.evaluations += len(found.models)
+    quick = scorer.in_single_precision()
+    found = Found.of(evolve(GeneticSearch(quick, settings, context), stopping, context))
+    if settings.random_sampling_pct or quick.values is not scorer.values:
+        generation = len(found.history) - 1
+        exact = GeneticSearch(scorer, settings, context).scorer_of(generation)
+        found.models = ranked((scorer if settings.random_sampling_pct else exact).evaluated(found.models))
+        found.evaluations += len(found.models) * bool(settings.random_sampling_pct)
     return found
 
 
 class GeneticSearch:
     def __init__(self, scorer: Scorer, settings: Ga, context: Context) -> None:
-        self.scorer, self.context = scorer, context
+        self.scorer = scorer
+        self.context = context
         self.settings = settings
         self.niches = Niches.for_random_start(scorer, settings, "ga")
         self.niches.refuse_oversize(settings.population_size, "ga.population_size or ga.k_max")
@@ -42,11 +46,12 @@ class GeneticSearch:
 
     def start(self, rng: Generator) -> Leaders:
         each = max(1, self.settings.population_size // len(self.niches))
-        models = self._scorer(0).evaluated(random_models(self.scorer, self.niches, each, rng))
+        models = self.scorer_of(0).evaluated(random_models(self.scorer, self.niches, each, rng))
         return Leaders(ranked(models), len(models))
 
     def advance(self, state: Leaders, generation: int, rng: Generator) -> Leaders:
-        scorer, evaluations = self._scorer(generation), state.evaluations
+        scorer = self.scorer_of(generation)
+        evaluations = state.evaluations
         parents = self._parents(state.models, generation, rng)
         if self._draw(generation) != self._draw(generation - 1):
             parents = scorer.evaluated(parents)
@@ -86,7 +91,7 @@ class GeneticSearch:
         period = scoring.inner_folds_period if scoring.overfit_penalty else period
         return generation // period if period else 0
 
-    def _scorer(self, generation: int) -> Scorer:
+    def scorer_of(self, generation: int) -> Scorer:
         if not self.settings.random_sampling_pct:
             return self.scorer.with_inner_folds(self.context.rng("inner folds", self._draw(generation)))
         rng = self.context.rng("sampling", self._draw(generation))
