@@ -1,5 +1,6 @@
 """The few things that are done to a dense and a sparse matrix alike. A sparse one is SciPy's, by columns."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,6 +10,7 @@ from gaforge.arrays import Array
 
 Matrix = Any
 _SKETCH_WIDTH = 6
+_TILE = 256
 _WORKING_CELLS = 20_000_000
 _FEWEST_COLUMNS = 500
 
@@ -30,7 +32,8 @@ def blocks_of(X: Matrix) -> list[Array]:
     """Views that together hold all of it."""
     if is_sparse(X):
         return [X.data, X.indices, X.indptr]
-    return [X[start : start + 256] for start in range(0, len(X), 256)]
+    rows = X.T if X.strides[0] < X.strides[1] else X  # as they lie in memory
+    return [rows[start : start + 256] for start in range(0, len(rows), 256)]
 
 
 def dense_width(rows: int) -> int:
@@ -73,3 +76,11 @@ def joined(blocks: list[Matrix], axis: int) -> Matrix:
 def sketch(X: Matrix) -> Array:
     """A dense matrix as it is; of a sparse one, a few random mixtures of its columns, which equal rows share."""
     return X @ np.random.default_rng(0).random((X.shape[1], _SKETCH_WIDTH)) if is_sparse(X) else X
+
+
+def copy_in_tiles(source: Array, out: Array) -> None:
+    """In tiles, which stay in the processor's cache where the two lie in memory in different orders."""
+    rows, columns = source.shape
+    for row, column in itertools.product(range(0, rows, _TILE), range(0, columns, _TILE)):
+        tile = (slice(row, row + _TILE), slice(column, column + _TILE))
+        out[tile] = source[tile]

@@ -11,7 +11,7 @@ from gaforge.signature.searches.niches import draw_distinct
 def children_of(parents, rules, count=4000):
     rng = np.random.default_rng(0)
     parents = parents.with_width(rules.k_max)
-    children = parents.with_room(count).take(slice(len(parents), None))
+    children = parents.with_room(count, np.arange(len(parents))).take(slice(len(parents), None))
     breed(
         parents,
         rng.integers(len(parents), size=count),

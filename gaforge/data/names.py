@@ -1,5 +1,6 @@
 """Matching samples, features and columns by name."""
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +13,7 @@ _PLAIN_NAME = re.compile(r"(?!(x|score|where|present|logged|ln|max|min|clip)$)[A
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Where each wanted name stands in `names`, or -1. Letter case counts only where it tells two names apart."""
-    exact = {name: place for place, name in enumerate(names)}
+    exact = dict(zip(names, itertools.count()))
     found = [exact.get(name, -1) for name in wanted]
     if -1 not in found:
         return found

@@ -1,6 +1,7 @@
 """The units of an abundance table, so that a model never scores numbers in other units."""
 
 import logging
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -15,6 +16,7 @@ Units = Literal["fractions", "percentages", "per_million", "counts"]
 WHOLES: dict[Units, float] = {"fractions": 1.0, "percentages": 100.0, "per_million": 1e6}
 ROUNDING = 1.02
 """Rounded shares may add up to this much of the whole."""
+_CELLS_AT_ONCE = 2**16
 _IMPLAUSIBLE = 20.0
 
 
@@ -70,13 +72,19 @@ def to_fractions(X: Matrix, source: str) -> Matrix:
     return divided_by_rows(X, np.where(sums > 0, sums, 1.0))
 
 
-def typical_values(X: Matrix) -> list[float]:
-    """Each column's median where it is above zero; 0 if it never is."""
+def typical_values(X: Matrix, columns: Sequence[int] | Array) -> list[float]:
+    """Each of those columns' median where it is above zero; 0 if it never is."""
     if is_sparse(X):
-        columns = (np.sort(cells[cells > 0]) for cells in np.split(X.data, X.indptr[1:-1]))
-        return [float(cells[(len(cells) - 1) // 2]) if len(cells) else 0.0 for cells in columns]
-    ordered = np.sort(np.where(X > 0, X, 0.0), axis=0)
-    return ordered[len(X) - 1 - np.count_nonzero(ordered, axis=0) // 2, np.arange(X.shape[1])].tolist()
+        X = X[:, columns]
+        positives = (np.sort(cells[cells > 0]) for cells in np.split(X.data, X.indptr[1:-1]))
+        return [float(cells[(len(cells) - 1) // 2]) if len(cells) else 0.0 for cells in positives]
+    typical = []
+    step = max(1, _CELLS_AT_ONCE // len(X))
+    for start in range(0, len(columns), step):
+        ordered = np.sort(np.fmax(X.T[columns[start : start + step]], 0.0), axis=1)
+        middles = len(X) - 1 - np.count_nonzero(ordered > 0, axis=1) // 2
+        typical += ordered[np.arange(len(ordered)), middles].tolist()
+    return typical
 
 
 def log_ratios(X: Matrix, typical: list[float]) -> Array:
@@ -94,7 +102,7 @@ def is_far_off(X: Matrix, typical: list[float], fewest_cells: int) -> bool:
 def far_off_columns(X: Array, typical: list[float]) -> list[int]:
     """Those that are positive nearly throughout, and typically over 50 times off: metres for millimetres, or logarithms."""
     dense = np.flatnonzero((np.count_nonzero(X > 0, axis=0) >= max(5, 0.9 * len(X))) & (np.array(typical) > 0))
-    ratios = np.array(typical_values(X[:1000, dense])) / np.array(typical)[dense]
+    ratios = np.array(typical_values(X[:1000], dense)) / np.array(typical)[dense]
     return dense[(ratios > 50) | (ratios < 1 / 50)].tolist()
 
 

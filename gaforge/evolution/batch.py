@@ -24,12 +24,12 @@ class Batch:
     def join(cls, batches: Sequence[Self]) -> Self:
         return cls(**{name: np.concatenate([vars(batch)[name] for batch in batches]) for name in vars(batches[0])})
 
-    def with_room(self, count: int) -> Self:
-        """These individuals, followed by `count` that are yet to be filled in."""
+    def with_room(self, count: int, rows: Array) -> Self:
+        """Those individuals, followed by `count` that are yet to be filled in."""
         arrays = {}
         for name, array in vars(self).items():
-            arrays[name] = np.empty((len(self) + count, *array.shape[1:]), array.dtype)
-            arrays[name][: len(self)] = array
+            arrays[name] = np.empty((len(rows) + count, *array.shape[1:]), array.dtype)
+            array.take(rows, axis=0, out=arrays[name][: len(rows)], mode="clip")  # which needs no buffer
         return type(self)(**arrays)
 
     def best_first(self) -> Self:

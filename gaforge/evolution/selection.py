@@ -1,5 +1,7 @@
 """Choosing parents, survivors and genes."""
 
+import itertools
+
 import numpy as np
 from numpy.random import Generator
 
@@ -19,10 +21,11 @@ def by_niche(niches: Array, elite_count: int, best_count: int, random_count: int
     """From a population ranked best first: its elite and, of the rest, each niche's best and some at random."""
     chosen = np.arange(len(niches)) < elite_count
     rest = niches[elite_count:]
-    for niche in np.flatnonzero(np.bincount(rest)):
-        members = np.flatnonzero(rest == niche) + elite_count
-        chosen[members[:best_count]] = True
-        chosen[rng.permutation(members)[:random_count]] = True
+    members = np.argsort(rest, kind="stable") + elite_count
+    ends = np.bincount(rest).cumsum().tolist()
+    for start, end in itertools.pairwise([0, *ends]):
+        chosen[members[start:end][:best_count]] = True
+        chosen[members[start + rng.choice(end - start, min(random_count, end - start), False, shuffle=False)]] = True
     return np.flatnonzero(chosen)
 
 

@@ -61,7 +61,9 @@ def with_facts(data: Dataset, reading: Reading, config: Config) -> Dataset:
             data, {title: data.annotations[title] for title in reading.covariates}, reading, settings
         )
         _refuse_useless(covariates)
-        typical = zip(covariates.features, units.typical_values(covariates.X), strict=True)
+        typical = zip(
+            covariates.features, units.typical_values(covariates.X, range(len(covariates.features))), strict=True
+        )
         reading.typical_covariates = {name: value for name, value in typical if name not in covariates.levels}
         data = replace(data, covariates=covariates)
     return data

@@ -11,7 +11,7 @@ from gaforge.arrays import Array, take
 from gaforge.data.cells import clean_all, number_text
 from gaforge.errors import InputError
 from gaforge.files import MAX_FILE_BYTES
-from gaforge.matrices import Matrix, dense, is_sparse
+from gaforge.matrices import Matrix, copy_in_tiles, dense, is_sparse
 
 MAX_CELLS = 500_000_000
 MAX_COLUMNS = 2_000_000
@@ -159,8 +159,9 @@ class RawTable:
 
     def turn(self, names: int, samples: Sequence[int]) -> "RawTable":
         """The `samples` columns become rows, and the column `names` the header. The old header is the first column."""
-        values = np.full((len(self) + 1, len(samples)), np.nan)
-        values[1:] = take(self.values, samples, 1)
+        values = np.empty((len(self) + 1, len(samples)))
+        values[0] = np.nan
+        copy_in_tiles(take(self.values, samples, 1), values[1:])
         words = np.ones(values.shape, dtype=bool)
         words[1:] = take(self.words, samples, 1)
         header = [self.header[names], *self.text(names)]

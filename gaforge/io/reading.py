@@ -128,7 +128,7 @@ class Reading(Stored):
         return self.kind in ("counts", "relative")
 
     def needing(self, features: Sequence[str], train: Dataset) -> Self:
-        typical = units.typical_values(train.X[:, positions(features, train.features)]) if features else []
+        typical = units.typical_values(train.X, positions(features, train.features)) if features else []
         return self._for(features, typical)
 
     def narrowed(self, features: Sequence[str]) -> Self:

@@ -25,8 +25,15 @@ def _cell(value: Any) -> str:
     return value
 
 
+def _cells(column: Any) -> Iterable[str]:
+    if not isinstance(column, np.ndarray):
+        return map(_cell, column)
+    is_plain = column.dtype.kind in "iu" or (column.dtype.kind == "f" and not np.isnan(column).any())
+    return map(str if is_plain else _cell, column.tolist())
+
+
 def csv_lines(columns: Columns) -> list[str]:
-    cells = [map(_cell, column.tolist() if isinstance(column, np.ndarray) else column) for column in columns.values()]
+    cells = map(_cells, columns.values())
     return [",".join(map(_cell, columns)), *map(",".join, zip(*cells, strict=True))]
 
 

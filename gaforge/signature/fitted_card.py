@@ -56,7 +56,7 @@ class FittedCard(Fitted):
         boosted = boost(problem, config.stable, context)
         self.history = history(boosted)
         self.n_experts = boosted.n_experts
-        self.found = CardSearch(problem, boosted, self.measure, self.language).run(
+        self.found = CardSearch(problem, boosted, self.measure, self.language, context.threads).run(
             config.stable, Scoring.of(config), context
         )
         self.jury = saved_jury(problem, boosted, self.measure)

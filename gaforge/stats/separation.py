@@ -41,39 +41,40 @@ def sort_classes(scores: Array, n0: int) -> Array:
     return scores
 
 
+@helper
+def _count_halves(negatives: Array, positives: Array, halves: Array) -> None:
+    """Both are samples x models, flat. A pair in the right order adds 2 to its model's count, and a tie 1."""
+    block = np.uint64(_MODELS_A_BLOCK)
+    for positive in range(np.uint64(len(positives)) // block):
+        for lane in range(block):
+            score, total = positives[positive * block + lane], halves[lane]
+            for step in range(np.uint64(_NEGATIVES_A_PASS)):
+                negative = negatives[step * block + lane]
+                total = np.int32(total + np.int32(negative < score) + np.int32(negative <= score))
+            halves[lane] = total
+
+
 @kernel
 def paired_auc(scores: Array, n0: int) -> Array:
     """By comparing every pair, which for few samples is quicker than sorting. It vectorises over the models."""
     count, n = scores.shape
     auc = np.empty(count)
-    block = np.zeros((n, _MODELS_A_BLOCK), scores.dtype)
+    positives = np.empty((n - n0, _MODELS_A_BLOCK), scores.dtype)
     # NaN compares as neither less nor equal, so it fills up the negatives to whole passes.
     negatives = np.full((-(-n0 // _NEGATIVES_A_PASS) * _NEGATIVES_A_PASS, _MODELS_A_BLOCK), np.nan, scores.dtype)
-    wins = np.empty(_MODELS_A_BLOCK, np.float32)
+    halves = np.empty(_MODELS_A_BLOCK, np.int32)
     for start in range(0, count, _MODELS_A_BLOCK):
-        size = min(_MODELS_A_BLOCK, count - start)
-        for lane in range(size):
+        for lane in range(_MODELS_A_BLOCK):
+            row = scores[min(start + lane, count - 1)]
             for sample in range(n0):
-                negatives[sample, lane] = scores[start + lane, sample]
-            for sample in range(n0, n):
-                block[sample, lane] = scores[start + lane, sample]
-        wins[:] = 0
+                negatives[sample, lane] = row[sample]
+            for sample in range(np.uint64(len(positives))):
+                positives[sample, lane] = row[np.uint64(n0) + sample]
+        halves[:] = 0
         for first in range(0, len(negatives), _NEGATIVES_A_PASS):
-            for positive in range(n0, n):
-                for lane in range(size):
-                    score, won = block[positive, lane], wins[lane]
-                    for step in range(_NEGATIVES_A_PASS):
-                        negative = negatives[first + step, lane]
-                        won += (
-                            np.float32(1)
-                            if negative < score
-                            else np.float32(0.5)
-                            if negative == score
-                            else np.float32(0)
-                        )
-                    wins[lane] = won
-        for lane in range(size):
-            auc[start + lane] = wins[lane] / (n0 * (n - n0))
+            _count_halves(negatives[first : first + _NEGATIVES_A_PASS].ravel(), positives.ravel(), halves)
+        for lane in range(min(_MODELS_A_BLOCK, count - start)):
+            auc[start + lane] = halves[lane] / (2 * n0 * (n - n0))
     return auc
 
 

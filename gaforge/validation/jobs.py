@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import logging.handlers
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -37,13 +38,22 @@ def run_jobs(
     waiting = [position for position in range(len(folds)) if position not in results]
     elsewhere = workers.cluster is not None or (workers.processes and workers.count > 1)
     shared = _Shared(data, config, None if elsewhere else context.alone())
-    finished = workers.as_finished(_run, shared, [folds[position] for position in waiting])
+    # A last fold would leave all threads but one idle, so it has them all.
+    last = [waiting.pop()] if not elsewhere and len(waiting) % workers.count == 1 < workers.count else []
+    threaded = _Shared(data, config, replace(context.alone(), threads=workers.count))
+
+    def finishing() -> Generator[tuple[int, Result], None, None]:
+        with contextlib.closing(workers.as_finished(_run, shared, [folds[position] for position in waiting])) as jobs:
+            yield from ((waiting[place], result) for place, result in jobs)
+        yield from ((position, _run(threaded, folds[position])) for position in last)
+
+    finished = finishing()
     with contextlib.suppress(Abandoned), contextlib.closing(finished), context.stop.at_once():
         context.report("Fold", len(results), len(folds))
-        for place, result in finished:
-            results[waiting[place]] = result
+        for position, result in finished:
+            results[position] = result
             if checkpoints and not context.stop.is_set():
-                checkpoints.save(folds[waiting[place]].name, result.plain())
+                checkpoints.save(folds[position].name, result.plain())
             for text in result.warnings:
                 log.warning(text)
             context.report("Fold", len(results), len(folds))

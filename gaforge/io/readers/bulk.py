@@ -44,7 +44,7 @@ class _Body:
 
     @cached_property
     def line_ends(self) -> Array:
-        ends = np.flatnonzero(self.content.codes == ord("\n"))[self.skipped - 1 :]
+        ends = self.content.line_ends()[self.skipped - 1 :]
         return ends if self.content.data[-1:] == b"\n" else np.append(ends, len(self.content.data))
 
     def line(self, row: int) -> Row | None:
@@ -69,7 +69,9 @@ def parse_bulk(
         frame = _read(body, split, spelling)
     except pl.exceptions.PolarsError:
         return None
-    if not frame.height or (content.data.find(b'"') >= 0 and frame.height != len(body.line_ends) - 1):
+    has_quotes = content.data.find(b'"') >= 0
+    content.release()
+    if not frame.height or (has_quotes and frame.height != len(body.line_ends) - 1):
         return None
     values = np.empty(frame.shape, order="F")
     words = np.zeros(frame.shape, dtype=bool, order="F")

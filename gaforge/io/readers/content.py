@@ -13,6 +13,7 @@ from gaforge.arrays import Array
 from gaforge.files import MAX_FILE_BYTES
 
 LARGE_BYTES = 3_000_000
+_BLOCK_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,16 @@ class Content:
         with io.TextIOWrapper(stream, "utf-8", newline="") as text:
             yield from text
 
-    def count_lines(self) -> int:
-        blocks = (self.codes[start : start + 2**24] for start in range(0, len(self.data), 2**24))
-        return sum(int(np.count_nonzero(block == ord("\n"))) for block in blocks)
+    def line_ends(self) -> Array:
+        starts = range(0, len(self.data), _BLOCK_BYTES)
+        ends = [start + np.flatnonzero(self.codes[start : start + _BLOCK_BYTES] == ord("\n")) for start in starts]
+        self.release()
+        return np.concatenate([np.empty(0, np.int64), *ends])
+
+    def release(self) -> None:
+        """The pages of a mapped file stop counting as our memory. They come back when they are read."""
+        if isinstance(self.data, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+            self.data.madvise(mmap.MADV_DONTNEED)
 
 
 def mapped_ascii(path: str) -> Content | None:
@@ -42,5 +50,6 @@ def mapped_ascii(path: str) -> Content | None:
             with open(path, "rb") as file:
                 content = Content(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ), os.path.abspath(path))
             if content.codes[:4096].max() < 128 and content.codes[:4096].min() > 0 and content.codes.max() < 128:
+                content.release()
                 return content
     return None

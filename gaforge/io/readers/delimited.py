@@ -47,7 +47,7 @@ class Delimited:
         split = self.split
         width = len(split.header.cells)
         if len(self.content.data) > MAX_CELLS:
-            refuse_oversize(self.name, self.content.count_lines() - split.header.line, width)
+            refuse_oversize(self.name, len(self.content.line_ends()) - split.header.line, width)
         if len(self.content.data) >= LARGE_BYTES and split.head and self._has_many_rows(split.head[-1]):
             from gaforge.io.readers.bulk import parse_bulk
 
@@ -65,14 +65,23 @@ class Delimited:
         if self.separator == " ":
             lines = (line.strip() + "\n" for line in lines)
         csv.field_size_limit(2**26)
+        lines = iter(lines)
+        number = 0
+        for line in lines:
+            height = 1
+            if '"' in line or " " in line:
+                cells, height = self._quoted_row(itertools.chain([line], lines), number)
+            else:  # three times as quick
+                cells = line.rstrip("\r\n").split(self.separator)
+            number += height
+            if len(cells) > 1 or (cells and (cells[0].strip() or (not cells[0] and line.strip("\r\n")))):
+                yield Row(number, cells, height)
+
+    def _quoted_row(self, lines: Iterator[str], lines_before: int) -> tuple[list[str], int]:
+        """Its cells, and how many of the lines it took."""
         reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        previous = 0
         try:
-            for cells in reader:
-                if len(cells) > 1 or (cells and (cells[0].strip() or not cells[0])):
-                    yield Row(reader.line_num, cells, reader.line_num - previous)
-                previous = reader.line_num
+            return next(reader), reader.line_num
         except csv.Error as error:
-            raise InputError(
-                f"{self.name}, line {reader.line_num}: this cannot be read as a table ({error})."
-            ) from None
+            line = lines_before + reader.line_num
+            raise InputError(f"{self.name}, line {line}: this cannot be read as a table ({error}).") from None

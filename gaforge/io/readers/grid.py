@@ -1,5 +1,6 @@
 """Rows of cells -> a RawTable, a row at a time. For workbooks, and text that is small, very wide or irregular."""
 
+import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -89,6 +90,9 @@ def parse_rows(rows: Iterable[Row], width: int, spelling: Spelling, name: str) -
             values.resize((row + row // 4 + 8, width), refcheck=False)
         lines.append(line)
         texts.append(_joined(cells))
+        if len(wordy) == 1 and not spelling.comma and _store_rest(values[row], cells, texts[-1]):
+            values[row, 0] = read(row, 0, cells[0])
+            continue
         plain = cells.copy()
         for column in wordy:
             plain[column] = "0"
@@ -113,13 +117,24 @@ def _joined(cells: list[str]) -> str:
     return text if text.count(_JOINT) < len(cells) else _JOINT.join(cell.replace(_JOINT, " ") for cell in cells)
 
 
+def _store_rest(out: Array, cells: list[str], joined: str) -> bool:
+    """The usual row, a name and then plain numbers, without copying it."""
+    return _store_numbers(out[1:], itertools.islice(cells, 1, None), joined[len(cells[0]) :])
+
+
 def _store_plain(out: Array, cells: list[str], comma: bool) -> bool:
-    """Convert a row of plain numbers. Python's float() also takes 1_0, nan and inf, which are words here."""
     joined = _JOINT.join(cells)
-    if "_" in joined or "n" in joined or "N" in joined or (comma and "." in joined):
+    if not comma:
+        return _store_numbers(out, cells, joined)
+    return "." not in joined and _store_numbers(out, joined.replace(",", ".").split(_JOINT), joined)
+
+
+def _store_numbers(out: Array, cells: Iterable[str], joined: str) -> bool:
+    """Python's float() also takes 1_0, nan and inf, which are words here."""
+    if "_" in joined or "n" in joined or "N" in joined:
         return False
     try:
-        out[:] = joined.replace(",", ".").split(_JOINT) if comma else cells
+        out[:] = np.fromiter(map(float, cells), float, len(out))
     except ValueError:
         return False
     return True

@@ -7,6 +7,7 @@ from gaforge.jit import kernel
 from gaforge.signature.genome.population import LANGUAGES, RATIO, Models
 
 _BLOCK = 1024
+_TIED_DECIMALS = 6
 
 
 def identities(models: Models) -> Array:
@@ -16,12 +17,21 @@ def identities(models: Models) -> Array:
 
 def rank_order(fit: Array, k: Array, identity: Array) -> Array:
     """Best first, without clones. Fits that agree to six decimals tie, and the smaller model leads."""
-    # Plain sorts of one key each: they are vectorised, and several times faster than a stable or lexical one.
-    order = np.argsort(identity)
-    unit = min(1.0, 10 ** np.ceil(np.log10(np.abs(fit).max() or 1)))  # an RMSE has the target's units
+    # Plain sorts of numbers that carry their position in their last bits: several times faster than any argsort.
+    bits = max(len(fit) - 1, 1).bit_length()
+    positions = np.arange(len(fit), dtype=np.uint64)
+    mask = np.uint64(2**bits - 1)
+    order = (np.sort(identity & ~mask | positions) & mask).astype(np.int64)
     distinct = order[np.append(True, np.diff(identity[order]) != 0)]
-    level = np.unique(-np.round(fit[distinct] / unit, 6), return_inverse=True)[1]
-    return distinct[np.argsort((level * (int(k.max()) + 1) + k[distinct]) * len(distinct) + np.arange(len(distinct)))]
+
+    unit = min(1.0, 10 ** np.ceil(np.log10(np.abs(fit).max() or 1)))  # an RMSE has the target's units
+    loss = np.round(-fit[distinct] / unit * 10**_TIED_DECIMALS)
+    level = loss - loss.min()
+    n_sizes = int(k.max()) + 1
+    if not level.max() * n_sizes < 2.0 ** (62 - bits):
+        level = np.unique(loss, return_inverse=True)[1]
+    keys = (level.astype(np.int64) * n_sizes + k[distinct]) << bits
+    return distinct[np.sort(keys | np.arange(len(distinct))) & int(mask)]
 
 
 def ranked(models: Models) -> Models:

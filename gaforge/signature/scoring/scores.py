@@ -7,13 +7,14 @@ import numpy as np
 
 from gaforge.arrays import Array, aligned_zeros
 from gaforge.jit import helper, kernel, shared
-from gaforge.signature.genome.genes import PAD, coefficient_of, feature_of, with_coefficient
+from gaforge.signature.genome.genes import LARGEST_COEFFICIENT, PAD, coefficient_of, feature_of, with_coefficient
 from gaforge.signature.genome.population import RATIO, TER, Models
 
 _LANES = 32
 _LARGEST_SINGLE = 1e15
 """A ratio of two such sums stays finite in single precision."""
 _LEAST_RELATIVE_RANGE = 0.01
+_LARGEST_WHOLE_SUM = 2**15 - 1
 _TERMS_A_PASS = 8
 
 
@@ -25,6 +26,9 @@ class Values:
         self.flat = aligned_zeros(data_types * features * self.stride, dtype=precision)
         self.padded = self.flat.reshape(data_types, features, self.stride)
         self.planes = self.padded[:, :, :samples]
+        self.presence = np.empty(0, np.int16)
+        self.presence_plane = -1
+        """If a plane holds only 0 and 1, it may be kept in `presence` too, which is quicker still to add up."""
 
     def of_samples(self, samples: Array) -> "Values":
         chosen = Values(len(self.planes), self.planes.shape[1], len(samples), self.flat.dtype.type)
@@ -42,6 +46,11 @@ class Values:
             return self
         single = Values(*self.planes.shape, precision=np.float32)
         single.planes[:] = self.planes
+        for number, plane in enumerate(self.padded):
+            if ((plane == 0) | (plane == 1)).all():
+                single.presence = aligned_zeros(plane.size, dtype=np.int16)
+                single.presence[:] = plane.ravel()
+                single.presence_plane = number
         return single
 
 
@@ -64,7 +73,7 @@ def score(models: Models, values: Values, epsilon: float) -> Array:
     """Models x samples."""
     _, n_features, n_samples = values.planes.shape
     scores = np.empty((len(models), n_samples), values.flat.dtype)
-    rows = (values.flat, n_features, values.stride)
+    rows = (values.flat, values.presence, values.presence_plane, n_features, values.stride)
     _score(models.genes, models.k, models.language, models.data_type, rows, epsilon, scores)
     return scores
 
@@ -81,9 +90,9 @@ def _add_rows(total: Array, values: Array, starts: Array, weights: Array, count:
     """Left to right, eight rows at a time. Unsigned positions spare the check for negative ones, so this vectorises."""
     samples = np.uint64(len(total))
     for sample in range(samples):
-        total[sample] = 0.0
+        total[sample] = 0
     for term in range(count, -(-count // _TERMS_A_PASS) * _TERMS_A_PASS):
-        starts[term], weights[term] = starts[0], 0.0
+        starts[term], weights[term] = starts[0], 0
     for t in range(0, count, _TERMS_A_PASS):
         at = (
             starts[t],
@@ -108,34 +117,86 @@ def _add_rows(total: Array, values: Array, starts: Array, weights: Array, count:
         for sample in range(samples):
             partial = total[sample]
             for term in range(_TERMS_A_PASS):
-                partial += by[term] * values[at[term] + sample]
+                partial = total.dtype.type(partial + by[term] * values[at[term] + sample])
             total[sample] = partial
+
+
+@helper
+def _list_terms(
+    genes: Array, model: int, k: int, side: int, first_row: int, stride: int, starts: Array, weights: Array
+) -> int:
+    """Where each term's values start, and its weight. `side` is 0 for all terms, or the sign of a ratio's that are wanted."""
+    if side == 0:  # a loop of its own, which vectorises
+        for place in range(k):
+            starts[place] = (first_row + feature_of(genes[model, place])) * stride
+            weights[place] = coefficient_of(genes[model, place])
+        return k
+    count = np.uint64(0)
+    for place in range(k):
+        coefficient = coefficient_of(genes[model, place]) * side
+        starts[count] = (first_row + feature_of(genes[model, place])) * stride
+        weights[count] = coefficient
+        count += np.uint64(coefficient > 0)
+    return int(np.int64(count))
+
+
+@helper
+def _score_one(
+    genes: Array,
+    model: int,
+    k: int,
+    is_ratio: bool,
+    first_row: int,
+    values: Array,
+    room: tuple[Array, ...],
+    epsilon: float,
+    out: Array,
+) -> None:
+    starts, weights, above, below = room
+    count = _list_terms(genes, model, k, 1 if is_ratio else 0, first_row, len(above), starts, weights)
+    _add_rows(above, values, starts, weights, count)
+    number = out.dtype.type
+    if not is_ratio:
+        for sample in range(out.shape[1]):
+            out[model, sample] = above[sample]
+        return
+    count = _list_terms(genes, model, k, -1, first_row, len(above), starts, weights)
+    _add_rows(below, values, starts, weights, count)
+    for sample in range(out.shape[1]):
+        out[model, sample] = guarded_ratio(number(above[sample]), number(below[sample]), number(epsilon))
+
+
+@helper
+def _room(n_terms: int, stride: int, like: Array) -> tuple[Array, Array, Array, Array]:
+    """For one model: its terms' starts and weights, and two sums for each sample."""
+    terms = n_terms + _TERMS_A_PASS
+    return (
+        np.empty(terms, np.uint64),
+        np.empty(terms, like.dtype),
+        np.empty(stride, like.dtype),
+        np.empty(stride, like.dtype),
+    )
 
 
 @kernel
 def _score(
-    genes: Array, k: Array, language: Array, plane: Array, rows: tuple[Array, int, int], epsilon: float, out: Array
+    genes: Array,
+    k: Array,
+    language: Array,
+    plane: Array,
+    rows: tuple[Array, Array, int, int, int],
+    epsilon: float,
+    out: Array,
 ) -> None:
-    values, n_features, stride = rows
-    starts = np.empty(genes.shape[1] + _TERMS_A_PASS, np.uint64)
-    weights = np.empty(len(starts), values.dtype)
-    above, below = np.empty(stride, values.dtype), np.empty(stride, values.dtype)
+    values, presence, presence_plane, n_features, stride = rows
+    room = _room(genes.shape[1], stride, values)
+    whole_room = _room(genes.shape[1], stride, presence)
     for model in range(len(k)):
         is_ratio = language[model] == RATIO
-        for side in range(1 + is_ratio):
-            count = 0
-            for place in range(k[model]):
-                gene = genes[model, place]
-                coefficient = coefficient_of(gene) * (1 - 2 * side)
-                starts[count] = (plane[model] * n_features + feature_of(gene)) * stride
-                weights[count] = coefficient
-                count += (coefficient > 0) | (not is_ratio)
-            _add_rows(below if side else above, values, starts, weights, count)
-        if is_ratio:
-            for sample in range(stride):
-                above[sample] = guarded_ratio(above[sample], below[sample], epsilon)
-        for sample in range(out.shape[1]):
-            out[model, sample] = above[sample]
+        if plane[model] == presence_plane and k[model] * LARGEST_COEFFICIENT <= _LARGEST_WHOLE_SUM:
+            _score_one(genes, model, k[model], is_ratio, 0, presence, whole_room, epsilon, out)
+        else:
+            _score_one(genes, model, k[model], is_ratio, plane[model] * n_features, values, room, epsilon, out)
 
 
 def sides(models: Models, values: Values) -> Array:

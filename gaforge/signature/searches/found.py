@@ -27,12 +27,18 @@ class Leaders:
     evaluations: int
 
     def standing(self, scorer: Scorer) -> Standing:
-        models, niche = self.models, self.models.niche
-        details: dict[str, Any] = {"k": int(models.k[0]), "mean_fit": float(models.fit.mean())}
-        for code in np.flatnonzero(np.bincount(niche)).tolist():
-            details[niche_name(code, scorer)] = float(models.fit[(niche == code).argmax()])
-        leader = int(identities(models.take(slice(1)))[0])
-        return Standing(float(models.fit[0]), self.evaluations, details, leader)
+        return standing_of(self.models, np.arange(len(self.models)), self.evaluations, scorer)
+
+
+def standing_of(models: Models, order: Array, evaluations: int, scorer: Scorer) -> Standing:
+    """`order` has the positions of the models that count, best first."""
+    fit = models.fit[order]
+    niche = models.niche[order]
+    details: dict[str, Any] = {"k": int(models.k[order[0]]), "mean_fit": float(fit.mean())}
+    for code in np.flatnonzero(np.bincount(niche)).tolist():
+        details[niche_name(code, scorer)] = float(fit[(niche == code).argmax()])
+    leader = int(identities(models.take(order[:1]))[0])
+    return Standing(float(fit[0]), evaluations, details, leader)
 
 
 @dataclass

@@ -23,9 +23,11 @@ from gaforge.signature.genome.genes import (
 from gaforge.signature.genome.population import BIN, POW2, Models
 
 _ATTEMPTS = 30
+_ABOVE_ALL_COEFFICIENTS = 127
 _QUANTILES = 512
 _STEEP_QUANTILES = 8
 _EXPONENTIAL = -np.log(np.arange(_QUANTILES + 2).clip(1, _QUANTILES) / _QUANTILES)
+_COIN_MIXERS = (np.uint32(0x85EBCA6B), np.uint32(0xC2B2AE35))
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -70,23 +72,47 @@ def _exponential(stream: Array) -> float:
 
 
 @helper
-def _cross(first: Array, k_first: int, second: Array, k_second: int, stream: Array, out: Array) -> int:
-    """For each feature of either parent a coin picks the parent to copy, absence included."""
-    one, state = np.uint64(1), stream[0]
-    i, j, k = np.uint64(0), np.uint64(0), np.uint64(0)
-    end_first, end_second = np.uint64(k_first), np.uint64(k_second)
-    while (i < end_first) | (j < end_second):
-        a = first[i] if i < end_first else PAD
-        b = second[j] if j < end_second else PAD
-        in_first = np.uint64(feature_of(a) <= feature_of(b))
-        in_second = np.uint64(feature_of(b) <= feature_of(a))
-        state += _STEP
-        coin = _bits(state) & one
-        out[k] = b + np.int64(coin) * (a - b)
-        k += (coin & in_first) | ((one - coin) & in_second)
-        i, j = i + in_first, j + in_second
-    stream[0] = state
-    return int(np.int64(k))
+def _cross(parents: tuple[Array, Array], first: int, second: int, stream: Array, halves: Array, out: Array) -> int:
+    """For each feature of either parent a coin picks the parent to copy, absence included.
+
+    The coin is a hash of the feature, so each parent's genes are sifted by themselves and then merged.
+    """
+    stream[0] += _STEP
+    one, salt = np.uint64(1), np.uint32(_bits(stream[0]))
+    from_first = _sift(parents, first, salt, 0, halves)
+    from_second = _sift(parents, second, salt, 1, halves)
+    count = from_first + from_second
+    # From both ends at once, since each step of a merge waits for the one before.
+    i, j, back_i, back_j = one, one, from_first, from_second
+    for place in range((count + one) >> one):
+        a, b = halves[0, i], halves[1, j]
+        out[place] = min(a, b)
+        i, j = i + np.uint64(a < b), j + np.uint64(a >= b)
+        c, d = halves[0, back_i], halves[1, back_j]
+        out[count - one - place] = max(c, d)
+        back_i, back_j = back_i - np.uint64(c > d), back_j - np.uint64(c <= d)
+    return int(np.int64(count))
+
+
+@helper
+def _sift(parents: tuple[Array, Array], parent: int, salt: np.uint32, side: int, halves: Array) -> np.uint64:
+    """The parent's genes whose coin shows that side go into that row of `halves`, between two sentinels.
+
+    The third row takes the coins, which are thrown in a loop of their own so that it vectorises.
+    """
+    genes, sizes = parents
+    size = np.uint64(sizes[parent])
+    for place in range(size):
+        mixed = np.uint32(np.uint32(np.uint32(feature_of(genes[parent, place])) ^ salt) * _COIN_MIXERS[0])
+        mixed = np.uint32(np.uint32(mixed ^ (mixed >> np.uint32(15))) * _COIN_MIXERS[1])
+        halves[2, place] = (mixed >> np.uint32(31)) ^ np.uint32(side)
+    end = np.uint64(1)
+    halves[side, 0] = -1
+    for place in range(size):
+        halves[side, end] = genes[parent, place]
+        end += np.uint64(halves[2, place])
+    halves[side, end] = PAD
+    return end - np.uint64(1)
 
 
 @helper
@@ -100,21 +126,21 @@ def _touch_present(genes: Array, k: int, language: int, rules: Rules, stream: Ar
     chance = rules.non_null_chance
     gap = -1 / math.log1p(-min(rules.touched_features, 1 - 1e-12))
     place = int(min(_exponential(stream) * gap, k))
-    while place < k:
-        gene, fate = genes[place], _uniform(stream)
-        coefficient = coefficient_of(gene)
-        if fate < chance:
-            genes[place] = with_coefficient(gene, _new_sign(language, stream))
-        elif language == POW2 and fate < 2 * chance:
-            genes[place] = with_coefficient(gene, coefficient * (2 if abs(coefficient) < LARGEST_COEFFICIENT else 1))
-        elif language == POW2 and fate < 3 * chance:
-            genes[place] = with_coefficient(gene, coefficient // (2 if abs(coefficient) > 1 else 1))
-        else:
-            genes[place] = with_coefficient(gene, STRUCK_OUT)
-        place += 1 + int(min(_exponential(stream) * gap, k))
     left = 0
-    for place in range(k):
-        left += coefficient_of(genes[place]) == STRUCK_OUT
+    while place < k:
+        gene, fate = genes[np.uint64(place)], _uniform(stream)
+        coefficient = coefficient_of(gene)
+        # Each fate is worked out and one is picked, which is quicker than branches that cannot be foreseen.
+        renewed = 1 if language == BIN else 2 * (fate < chance / 2) - 1
+        doubled = coefficient * (1 + (abs(coefficient) < LARGEST_COEFFICIENT))
+        halved = coefficient >> (abs(coefficient) > 1)
+        stays = fate < chance * (3 if language == POW2 else 1)
+        changed = renewed * (fate < chance) + (doubled * (fate < 2 * chance) + halved * (fate >= 2 * chance)) * (
+            fate >= chance
+        )
+        genes[np.uint64(place)] = with_coefficient(gene, changed * stays + STRUCK_OUT * (not stays))
+        left += not stays
+        place += 1 + int(min(_exponential(stream) * gap, k))
     return k - left
 
 
@@ -139,51 +165,69 @@ def _draw_arrivals(room: int, rules: Rules, stream: Array, points: Array) -> int
     return count
 
 
+@helper
+def _admit(present: Array, n_present: int, arriving: Array, n_arriving: int, out: Array) -> int:
+    """Merges both without the struck-out genes. A feature that is there, or has just left, does not arrive."""
+    present[n_present] = arriving[n_arriving] = PAD
+    i = j = k = np.uint64(0)
+    previous = -1
+    for _ in range(n_present + n_arriving):
+        a, b = present[i], arriving[j]
+        is_present = a <= with_coefficient(b, _ABOVE_ALL_COEFFICIENTS)
+        gene = a if is_present else b
+        out[k] = gene
+        k += np.uint64((feature_of(gene) != previous) & (coefficient_of(gene) != STRUCK_OUT))
+        previous = feature_of(gene)
+        i, j = i + np.uint64(is_present), j + np.uint64(not is_present)
+    return int(np.int64(k))
+
+
+@helper
+def _is_viable(genes: Array, k: int, language: int, rules: Rules) -> bool:
+    negatives = 0
+    for place in range(k if language != BIN and language != POW2 else 0):
+        negatives += is_subtracted(genes[place])
+    return rules.k_min <= k <= rules.k_max and (language == BIN or language == POW2 or 0 < negatives < k)
+
+
 @kernel
-def _breed(parents: tuple[Array, ...], children: tuple[Array, ...], leading: Array, seeds: Array, rules: Rules) -> None:
+def _breed(
+    parents: tuple[Array, Array], children: tuple[Array, ...], leading: Array, seeds: Array, rules: Rules
+) -> None:
     genes, sizes = parents
     child_genes, child_sizes, languages = children
     count, width = genes.shape
-    crossed, merged = np.empty(2 * width + 1, np.int64), np.empty(3 * width + 1, np.int64)
-    points, stream = np.empty(width), np.empty(1, np.uint64)
+    halves = np.empty((3, width + 2), np.int32)
+    crossed = np.empty(3 * width + 1, np.int32)
+    mutated = np.empty(3 * width + 1, np.int32)
+    arriving = np.empty(width + 1, np.int32)
+    points = np.empty(width)
+    stream = np.empty(1, np.uint64)
     for child in range(len(seeds)):
         stream[0] = seeds[child]
-        first, language, k, born = leading[child], languages[child], 0, False
+        first, language = leading[child], languages[child]
         for _ in range(_ATTEMPTS):
             second = (first + 1 + int(_uniform(stream) * (count - 1))) % count
-            inherited = _cross(genes[first], sizes[first], genes[second], sizes[second], stream, crossed)
-            if language != POW2:
-                for place in range(inherited):
-                    negative = is_subtracted(crossed[place]) & (language != BIN)
-                    crossed[place] = with_coefficient(crossed[place], 1 - 2 * negative)
-            arrivals = 0
+            k = _cross(parents, first, second, stream, halves, crossed)
+            for place in range(0 if language == POW2 else k):
+                is_negative = is_subtracted(crossed[place]) & (language != BIN)
+                crossed[place] = with_coefficient(crossed[place], 1 - 2 * is_negative)
             if rules.touched_features > 0 and _uniform(stream) < rules.mutated_children:
-                staying = _touch_present(crossed, inherited, language, rules, stream)
-                arrivals = _draw_arrivals(rules.k_max - staying, rules, stream, points)
-
-            crossed[inherited] = PAD
-            k, place, previous = 0, 0, -1
-            for arrival in range(arrivals + 1):
-                feature = min(int(points[arrival]), rules.pool_size - 1) if arrival < arrivals else feature_of(PAD)
-                while feature_of(crossed[place]) < feature:
-                    merged[k] = crossed[place]
-                    k += coefficient_of(crossed[place]) != STRUCK_OUT
-                    place += 1
-                if feature != previous and feature != feature_of(crossed[place]):
-                    merged[k] = gene_of(feature, _new_sign(language, stream))
-                    k += 1
-                previous = feature
-
-            negatives = 0
-            for place in range(k):
-                negatives += is_subtracted(merged[place])
-            born = rules.k_min <= k <= rules.k_max and (language == BIN or language == POW2 or 0 < negatives < k)
-            if born:
+                staying = _touch_present(crossed, k, language, rules, stream)
+                n_arriving = _draw_arrivals(rules.k_max - staying, rules, stream, points)
+                for arrival in range(n_arriving):
+                    feature = min(int(points[arrival]), rules.pool_size - 1)
+                    arriving[arrival] = gene_of(feature, _new_sign(language, stream))
+                k = _admit(crossed, k, arriving, n_arriving, mutated)
+                crossed, mutated = mutated, crossed
+            if _is_viable(crossed, k, language, rules):
                 break
-        if not born:
+        else:
             k = sizes[first]
             for place in range(k):
-                merged[place] = genes[first, place]
-        for place in range(width):
-            child_genes[child, place] = merged[place] if place < k else PAD
+                crossed[place] = genes[first, place]
+        for place in range(k):
+            child_genes[child, place] = crossed[place]
+        for place in range(np.uint64(k), np.uint64(width)):
+            child_genes[child, place] = PAD
         child_sizes[child] = k

@@ -164,8 +164,12 @@ class _Chains:
         return np.hstack(self._in_parts(lambda part: flat @ self.views[part].T)).reshape(self.weights.shape)
 
     def _moves(self, directions: Array) -> Array:
-        flat = directions.reshape(-1, len(self.views))
-        return np.sum(self._in_parts(lambda part: flat[:, part] @ self.views[part]), axis=0).reshape(self.scores.shape)
+        """The sparsest chain moves so few rows that it need not read the others."""
+        flat = directions[:-1].reshape(-1, len(self.views))
+        dense = np.sum(self._in_parts(lambda part: flat[:, part] @ self.views[part]), axis=0)
+        moved = np.flatnonzero(directions[-1].any(axis=(0, 1)))
+        sparse = directions[-1][..., moved] @ self.views[moved]
+        return np.concatenate([dense.reshape(-1, *sparse.shape), sparse[None]])
 
     def _in_parts(self, work: Callable[[slice], Array]) -> list[Array]:
         """The parts do not depend on the threads, and so neither do their sums."""

@@ -1,5 +1,7 @@
 """`stable` for a score card: the jury is distilled on all samples, and again on each resample to judge and calibrate that."""
 
+import functools
+import operator
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +21,7 @@ from gaforge.signature.searches.stable.boosting import Boosted
 from gaforge.signature.searches.stable.confirming import confirm, substitutes
 from gaforge.signature.searches.stable.distilling import Draft, distil
 from gaforge.signature.searches.stable.judging import cautious_fit, out_of_bag_fits
-from gaforge.signature.searches.stable.problem import Problem, floor_of
+from gaforge.signature.searches.stable.problem import Problem, floor_of, mean_products
 from gaforge.stats.rounding import rounded
 from gaforge.targets import Target
 from gaforge.targets.measures.base import Measure
@@ -59,13 +61,15 @@ class FoundCard:
 
 
 class CardSearch:
-    def __init__(self, problem: Problem, boosted: Boosted, measure: Measure[Target], language: str) -> None:
+    def __init__(
+        self, problem: Problem, boosted: Boosted, measure: Measure[Target], language: str, threads: int
+    ) -> None:
         self.problem = problem
         self.boosted = boosted
         self.measure = measure
         self.zero_sum = language == "balance"
         clipped = problem.known.remove_from(problem.Z.clip(-LIMIT, LIMIT))
-        self.confirmed = confirm(problem, clipped)
+        self.confirmed = confirm(problem, clipped, threads)
         self.clipped = clipped
         self.scale: Standard | LogContrast = problem.scale
         self.values = clipped
@@ -163,11 +167,9 @@ class CardSearch:
         """Of each size: on all samples, and on each resample."""
         problem, boosted = self.problem, self.boosted
         appeal = problem.pool.prior_weight * (problem.variation > 0)
-        slopes = np.array(
-            [np.einsum("fs,fs,s->f", problem.Z.clip(*bounds), self.values, problem.shares) for bounds in VIEWS.values()]
-        )
+        slopes = np.array([mean_products(problem.Z, self.values, problem.shares, bounds) for bounds in VIEWS.values()])
         own = np.einsum("rkvf,vf->rkf", boosted.weights, slopes)
-        ridge = _RIDGE * np.einsum("fs,fs,s->f", self.values, self.values, problem.shares) + problem.doubt
+        ridge = _RIDGE * mean_products(self.values, self.values, problem.shares) + problem.doubt
         pull = _OWN_WEIGHT * (_RIDGE + problem.doubt)
 
         def path(shares: Array, teacher: Array, own: Array, appeal: Array) -> list[Draft]:
@@ -184,10 +186,11 @@ class CardSearch:
         insisting = appeal.copy()
         if stands_alone:
             insisting[self.confirmed.needed] = _INSISTENT
-        drafts = path(problem.shares, boosted.scores.mean(axis=0), own.mean(axis=0), insisting)
+        whole = functools.partial(path, problem.shares, boosted.scores.mean(axis=0), own.mean(axis=0), insisting)
+        jobs = [whole, *(functools.partial(of_resample, number) for number in range(len(problem.resamples)))]
+        drafts, *inner = map_threads(operator.call, jobs, threads)
         if not drafts:
             raise NoModel(f"No viable model: fewer than {1 + self.zero_sum} features vary with the target.")
-        inner = map_threads(of_resample, range(len(problem.resamples)), threads)
         return drafts, [found or [Draft(drafts[0].features, 0 * drafts[0].points, 1.0)] for found in inner]
 
     def _scores(self, path: list[Draft], count: int) -> Array:

@@ -5,6 +5,7 @@ features before it, so one that only follows a true marker is not confirmed besi
 be standing in for a marker: given the rest, it must be likelier than chance and all its rivals together.
 """
 
+import itertools
 import math
 from statistics import NormalDist
 from typing import NamedTuple
@@ -12,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gaforge.arrays import Array
+from gaforge.parallel import map_threads
 from gaforge.signature.scoring.known import orthonormal
-from gaforge.signature.searches.stable.problem import Problem
+from gaforge.signature.searches.stable.problem import Problem, mean_products
 
 FDR = 0.1
 _MOST_TESTED = 20
@@ -36,14 +38,19 @@ class Confirmed(NamedTuple):
     """Those of them that outweigh their rivals."""
 
 
-def confirm(problem: Problem, values: Array) -> Confirmed:
+def confirm(problem: Problem, values: Array, threads: int) -> Confirmed:
     """`values` is features x samples, free of what is known."""
     squares = values * values
     tests = max(int(np.count_nonzero(squares.max(axis=1) > 1e-6)), 1) * problem.target.n_scores
     needed = _forward(problem, values, squares, tests)
     chance = NormalDist().inv_cdf(_CHANCE_RATE * max(len(needed), 1) / tests / 2) ** 2
-    features = [feature for feature in needed if _outweighs_rivals(problem, values, squares, needed, feature, chance)]
-    return Confirmed(needed, features)
+    likeness = dict(zip(needed, _likeness(values, problem.shares, np.array(needed, dtype=np.int64)), strict=True))
+
+    def stands(feature: int) -> bool:
+        others = [other for other in needed if other != feature]
+        return _outweighs_rivals(problem, values, squares, others, likeness[feature], chance)
+
+    return Confirmed(needed, list(itertools.compress(needed, map_threads(stands, needed, threads))))
 
 
 def _forward(problem: Problem, values: Array, squares: Array, tests: int) -> list[int]:
@@ -60,15 +67,13 @@ def _forward(problem: Problem, values: Array, squares: Array, tests: int) -> lis
 
 
 def _outweighs_rivals(
-    problem: Problem, values: Array, squares: Array, needed: list[int], feature: int, chance: float
+    problem: Problem, values: Array, squares: Array, others: list[int], likeness: Array, chance: float
 ) -> bool:
     """Each could take its place beside the others, with a likelihood of exp(z² / 2). `chance` is such a z²."""
-    others = [other for other in needed if other != feature]
     predictor = problem.known.predictor.copy()
     for _, score in np.ndindex(_NEWTON_STEPS - 1, len(predictor)):
         _newton_step(problem, values[others], predictor, score)
     evidence = _evidence(problem, values, squares, others, predictor)
-    likeness = _likeness(values, problem.shares, np.array([feature]))[0]
     copies = likeness >= _COPIES_FROM
     rivals = (likeness >= _RIVALS_FROM) & ~copies
     support = np.logaddexp.reduce(evidence[copies] / 2)
@@ -100,9 +105,10 @@ def _score_tests(
 ) -> Array:
     """The best feature's z² is robust, and the others' keep their proportion to it."""
     residuals, curvature, basis = _newton_step(problem, values[chosen], predictor, score)
-    overlap = values @ (basis * curvature).T.astype(np.float32)
+    products = values @ np.vstack([basis * curvature, residuals]).T.astype(np.float32)  # one pass over the table
+    overlap, slopes = products[:, :-1], products[:, -1]
     variance = np.maximum(squares @ curvature.astype(np.float32) - (overlap**2).sum(axis=1), 1e-4 * curvature.sum())
-    evidence = ((values @ residuals.astype(np.float32)) ** 2 / variance).astype(float)
+    evidence = (slopes**2 / variance).astype(float)
     evidence[chosen] = -1
     feature = int(evidence.argmax())
 
@@ -116,7 +122,7 @@ def _score_tests(
 
 def _likeness(values: Array, shares: Array, features: Array) -> Array:
     """Those features x all: the size of their correlation."""
-    lengths = np.maximum(np.sqrt(np.einsum("fs,fs,s->f", values, values, shares)), 1e-3)
+    lengths = np.maximum(np.sqrt(mean_products(values, values, shares)), 1e-3)
     return np.abs((values[features] * shares) @ values.T) / lengths / lengths[features, None]
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.signature.models.scorecard import MOST_POINTS
+from gaforge.signature.searches.stable.problem import mean_products
 
 _SAMPLE_FACTOR = 100.0
 """For a balance: the variance of an imagined factor on each whole sample, which only weights of sum zero escape."""
@@ -30,7 +31,7 @@ def distil(
     """
     means = values @ shares
     common = _SAMPLE_FACTOR * zero_sum
-    unexplained = np.einsum("fs,fs,s->f", values, values, shares).astype(float) - means**2 + ridge + common
+    unexplained = mean_products(values, values, shares).astype(float) - means**2 + ridge + common
     covariance = covariance.astype(float)
     cholesky = np.zeros((most, len(values)))
     projections: list[Array] = []

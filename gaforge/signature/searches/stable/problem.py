@@ -22,6 +22,7 @@ _SKEWED = 1.0
 """Above this median skewness, values count by their logarithms."""
 _DOUBT_IN_SUBJECTS = 75.0
 _CHUNK_CELLS = 2**18
+_CACHED_CELLS = 2**16
 
 
 @dataclass(frozen=True)
@@ -82,6 +83,18 @@ class Problem:
 
     def cells(self, features: Array | slice) -> Array:
         return _cells(self.train, self.rows, self.pool.chosen.columns[features])
+
+
+def mean_products(first: Array, second: Array, shares: Array, bounds: tuple[float, float] | None = None) -> Array:
+    """For each feature, over the samples; `first` is clipped to the bounds. `shares` is samples, or samples x sets.
+
+    In parts that stay in the processor's cache.
+    """
+    step = max(1, _CACHED_CELLS // first.shape[1])
+    parts = (slice(start, start + step) for start in range(0, len(first), step))
+    return np.concatenate(
+        [((first[part].clip(*bounds) if bounds else first[part]) * second[part]) @ shares for part in parts]
+    )
 
 
 def _cells(train: Dataset, rows: Array, columns: Array) -> Array:
