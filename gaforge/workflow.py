@@ -61,7 +61,10 @@ def run(config: Config, context: Context) -> Outcome:
     task = task_named(config.general.task)
     with context.stop.at_once():  # before the search there is nothing to save
         loaded = _load(config, context)
-    train, test, unknown, reading = loaded.train, loaded.test, loaded.unknown, loaded.reading
+    train = loaded.train
+    test = loaded.test
+    unknown = loaded.unknown
+    reading = loaded.reading
     config = config.for_values(reading.has_negatives, reading.missing)
     task.check(train, test, config)
     studies.refuse_confounded(train)
@@ -138,7 +141,8 @@ def _load(config: Config, context: Context) -> _Loaded:
         log.info(line)
     described = account.as_plain(reading, data)
     data = data.in_id_order() if reading.omics else data
-    train, unknown = data.labelled(), data.take(np.flatnonzero(np.isnan(data.y)))
+    train = data.labelled()
+    unknown = data.take(np.flatnonzero(np.isnan(data.y)))
     if not settings.Xtest:
         return _Loaded(*holdout(train, config, context), unknown, reading, described)
     table = LaterTable(
@@ -154,7 +158,9 @@ def _load(config: Config, context: Context) -> _Loaded:
 
 def _summary(config: Config, loaded: _Loaded, described: Description, leading: list[str]) -> Summary:
     """Without the figures of any model."""
-    train, test, target = loaded.train, loaded.test, loaded.train.target
+    train = loaded.train
+    test = loaded.test
+    target = loaded.train.target
     libraries = {name: importlib.metadata.version(name) for name in _LIBRARIES}
     return Summary(
         format_version=FORMAT_VERSION,
@@ -211,7 +217,8 @@ def _adjusted_on_test(models: dict[str, Model], test: Dataset, summary: Summary,
         log.warning("The test table has no covariates, so it cannot show what the signature adds to them.")
         return None
     before, after = (models[name].predict(test) for name in ("covariates", "combined"))
-    alone, combined = test.target.measure(before), test.target.measure(after)
+    alone = test.target.measure(before)
+    combined = test.target.measure(after)
     metric = summary.leading(combined)
     gain = intervals.gain_of_test_set(test, before, after, metric, context.rng("test gain"))
     return Adjusted(test.covariates.features, "test", alone, combined, metric, gain) if metric else None

@@ -6,7 +6,7 @@ from gaforge.config import make_config
 from gaforge.data.dataset import Dataset
 from gaforge.evolution.context import Context
 from gaforge.signature.genome.genes import PAD
-from gaforge.signature.genome.population import LANGUAGES, Models, pack
+from gaforge.signature.genome.population import LANGUAGES, Population, pack
 from gaforge.signature.scoring.pool import Pool
 from gaforge.signature.scoring.preselection import Preselection
 from gaforge.signature.scoring.scorer import Scorer
@@ -38,7 +38,7 @@ def models_of(coefficients, language="ter", data_type=0):
     for row, model in zip(genes, coefficients, strict=True):
         row[: len(model)] = pack(np.array(list(model)), np.array(list(model.values())))
     languages = [language] * len(genes) if isinstance(language, str) else language
-    return Models.of(genes, np.array([LANGUAGES.index(name) for name in languages]), data_type)
+    return Population.of(genes, np.array([LANGUAGES.index(name) for name in languages]), data_type)
 
 
 def coefficients_of(models):

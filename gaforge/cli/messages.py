@@ -21,7 +21,8 @@ class Messages(logging.Handler):
 
     @contextlib.contextmanager
     def listening(self) -> Iterator[None]:
-        self.said, self.least = {}, logging.INFO
+        self.said = {}
+        self.least = logging.INFO
         logger = logging.getLogger("gaforge")
         logger.setLevel(logging.DEBUG)
         logger.addHandler(self)

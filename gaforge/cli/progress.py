@@ -35,7 +35,8 @@ class Pace:
         self.latest = (now, state)
 
     def line(self, now: float) -> str:
-        (begun, first), (noted, state) = self.first, self.latest
+        (begun, first) = self.first
+        (noted, state) = self.latest
         parts = [f"{state.stage} {state.done:,} of {state.total:,}" if state.total else state.stage, state.note]
         if state.total and state.done > first.done:
             per_step = (noted - begun) / (state.done - first.done)

@@ -54,8 +54,10 @@ def command_line_config(path: str | None, flags: Mapping[str, Any], assignments:
 
     for name, value in flags.items():
         dotted = name.replace("__", ".")
+        if value == ():
+            continue
         if isinstance(value, tuple):
-            for part in (draft.values.get(dotted), *value) if value else ():
+            for part in (draft.values.get(dotted), *value):
                 assign(dotted, part)
         elif value is not None:
             assign(dotted, value)
@@ -215,7 +217,8 @@ class _Draft:
         return Config.model_validate(nested), {".".join(path) for path in errors}
 
     def _imply_validation(self, config: Config) -> None:
-        cv, is_resc = config.cv, config.general.task == "resc"
+        cv = config.cv
+        is_resc = config.general.task == "resc"
         asked = cv.repeats > 1 or cv.permutations > 0 or cv.baselines or cv.leave_one_group_out
         asked = asked or config.has_studies or bool(config.data.adjust)
         if "general.cv" not in self.values:  # comparing classifiers is part of resc

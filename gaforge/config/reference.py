@@ -7,7 +7,7 @@ from typing import Any
 
 from gaforge.config import gpredomics
 from gaforge.config.schema import SECTIONS
-from gaforge.config.template import describe, spelled
+from gaforge.config.template import as_labels, describe
 
 _INTRODUCTION = """# Parameters
 
@@ -27,7 +27,7 @@ def reference_text() -> str:
         for name, default in model().model_dump(by_alias=True).items():
             meaning = describe(section, name).replace("|", "\\|").replace("*", "\\*")
             lines.append(
-                f"| `{name}` | {'' if default in (None, '', [], {}) else f'`{spelled(default)}`'} | {meaning} |"
+                f"| `{name}` | {'' if default in (None, '', [], {}) else f'`{as_labels(default)}`'} | {meaning} |"
             )
         lines.append("")
     return "\n".join(lines)
@@ -48,7 +48,8 @@ def schema_text() -> str:
 
 
 def _section_schema(section: str) -> dict[str, Any]:
-    model, keys = SECTIONS[section], dict[str, Any]()
+    model = SECTIONS[section]
+    keys = dict[str, Any]()
     for name, found in model.model_json_schema()["properties"].items():
         del found["title"]
         found.pop("task", None)

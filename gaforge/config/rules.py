@@ -15,7 +15,8 @@ _ORDERED = [
 
 
 def conflicts(config: Config) -> Iterator[Finding]:
-    general, data = config.general, config.data
+    general = config.general
+    data = config.data
     for low, high in _ORDERED:
         if 0 < config.value(high) < config.value(low):
             yield low, f"{config.value(low)} is above {high}, {config.value(high)}. Lower the one or raise the other."
@@ -74,7 +75,8 @@ def _select_conflicts(config: Config) -> Iterator[Finding]:
 
 
 def _study_conflicts(config: Config) -> Iterator[Finding]:
-    cv, data = config.cv, config.data
+    cv = config.cv
+    data = config.data
     if data.more_labels and len(data.more_labels) != len(data.more_tables):
         yield "data.y", "give one label file for all tables, or one for each."
     if cv.study_matrix and not config.has_studies:
@@ -88,7 +90,8 @@ def _study_conflicts(config: Config) -> Iterator[Finding]:
 
 
 def _signature_conflicts(config: Config) -> Iterator[Finding]:
-    general, ga = config.general, config.ga
+    general = config.general
+    ga = config.ga
     yield from _card_conflicts(config)
     if config.data.feature_selection_method == "bayesian_fisher" and (
         config.has_studies or config.data.adjust or config.data.weight
@@ -111,7 +114,8 @@ def _signature_conflicts(config: Config) -> Iterator[Finding]:
 
 
 def _card_conflicts(config: Config) -> Iterator[Finding]:
-    general, stable = config.general, config.stable
+    general = config.general
+    stable = config.stable
     card = general.card_language
     if card and (general.algo != "stable" or len(general.language) > 1):
         yield "general.language", f"{card} stands alone, and needs general.algo: stable."

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from gaforge.config.section import Count, IntervalMethod, Percent, Positive, PositiveCount, Settings, Share, Weight, key
 
-Models = Annotated[int, Field(ge=1, le=1_000_000)]
+ModelCount = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class SizeLimits(Settings):
@@ -15,7 +15,7 @@ class SizeLimits(Settings):
 
 
 class Ga(SizeLimits):
-    population_size: Models = key(5000, "Models in a generation.", ge=2)
+    population_size: ModelCount = key(5000, "Models in a generation.", ge=2)
     max_epochs: Count = key(200, "Most generations.")
     min_epochs: Count = key(10, "Fewest generations.")
     max_age_best_model: Count = key(10, "Stop once the best model has led for this many generations.")
@@ -96,7 +96,7 @@ class Mcmc(Settings):
 
 
 class Aco(SizeLimits):
-    n_ants: Models = key(100, "Models built per iteration.")
+    n_ants: ModelCount = key(100, "Models built per iteration.")
     max_iterations: PositiveCount = key(200, "Most iterations.")
     min_iterations: Count = key(10, "Fewest iterations.")
     alpha: Weight = key(1.0, "Exponent of the pheromone.")

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from gaforge.config.section import Count, Folds, Names, Positive, PositiveCount, Settings, Share, Weight, key
 
-Population = Annotated[int, Field(ge=2, le=100_000)]
+PopulationSize = Annotated[int, Field(ge=2, le=100_000)]
 EstimatorName = Literal[
     "linear", "ridge", "lasso", "elastic_net", "knn_regressor", "svr", "tree_regressor", "random_forest_regressor",
     "gradient_boosting_regressor", "logistic", "lda", "naive_bayes", "knn_classifier", "svc", "tree_classifier",
@@ -38,7 +38,7 @@ class Select(Settings):
         0, "Most features selected; 0 is all or, for a linear or likelihood model, up to half the rows or events."
     )
     keep: Names = key([], "Features that are always selected.")
-    pop_size: Population | None = key(
+    pop_size: PopulationSize | None = key(
         None, "Subsets in a generation. Unset: twice the features; at most 200 for a likelihood model."
     )
     n_gen: Count = key(100, "Most generations.")

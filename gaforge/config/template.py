@@ -48,7 +48,7 @@ def describe(section: str, name: str) -> str:
     return field.description + (f" Choices: {', '.join(choices)}." if choices else "")
 
 
-def spelled(value: Any) -> str:
+def as_labels(value: Any) -> str:
     return yaml.safe_dump([value], default_flow_style=True, allow_unicode=True, width=1000).strip()[1:-1]
 
 
@@ -62,5 +62,5 @@ def template(task: str, every_key: bool = False) -> str:
         for name in names:
             lines += textwrap.wrap(describe(section, name), 110, initial_indent="  # ", subsequent_indent="  # ")
             follows_the_table = f"{section}.{name}" == "general.data_type"
-            lines.append(f"  {name}: {spelled(None if follows_the_table else values[name])}")
+            lines.append(f"  {name}: {as_labels(None if follows_the_table else values[name])}")
     return "\n".join(lines) + "\n"

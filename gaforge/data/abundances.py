@@ -99,7 +99,8 @@ def judge(block: Block, of_taxa: bool) -> Verdict:
 
 
 def _judge_whole_numbers(block: Block, of_taxa: bool) -> Verdict:
-    cells, width = block.examined, block.X.shape[1]
+    cells = block.examined
+    width = block.X.shape[1]
     largest = np.fmax.reduce(block.highest)
     if largest > 2 and _is_constant(block.totals, cells):
         return Verdict("counts", "whole numbers with the same total in every sample", "counts")

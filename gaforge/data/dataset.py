@@ -12,7 +12,7 @@ from gaforge.data.names import positions
 from gaforge.matrices import Matrix, blocks_of, dense_columns
 from gaforge.stats.design import Design
 from gaforge.targets import Target
-from gaforge.targets.base import spelled
+from gaforge.targets.base import as_labels
 
 
 @dataclass(frozen=True)
@@ -76,7 +76,7 @@ class Dataset:
     def columns(self, features: list[str]) -> Columns:
         """Those features as a table, with text as text."""
         cells = dense_columns(self.X, positions(features, self.features))
-        return {name: spelled(column, self.levels.get(name)) for name, column in zip(features, cells.T, strict=True)}
+        return {name: as_labels(column, self.levels.get(name)) for name, column in zip(features, cells.T, strict=True)}
 
     def in_id_order(self) -> "Dataset":
         """So that the order of a file's samples decides nothing. Shorter ids come first, as smaller numbers do."""

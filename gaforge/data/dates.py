@@ -43,7 +43,8 @@ def are_packed_dates(values: Array) -> bool:
     values = values[~np.isnan(values)]
     if len(values) < 5 or not 19000101 <= values.min() <= values.max() <= 21001231:
         return False
-    months, days = values // 100 % 100, values % 100
+    months = values // 100 % 100
+    days = values % 100
     return bool(((values % 1 == 0) & (months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
 
 

@@ -98,7 +98,8 @@ class Encoder(Stored):
         return X
 
     def transform(self, data: Dataset) -> Array:
-        places, owners = np.array(positions(self.features, data.features), dtype=np.int64), self.owners
+        places = np.array(positions(self.features, data.features), dtype=np.int64)
+        owners = self.owners
         fill, centre, spread = np.array([(c.fill, c.centre, c.spread) for c in self.columns]).reshape(-1, 3)[owners].T
         X = np.ascontiguousarray(data.X.take(places[owners], axis=1))
         np.copyto(X, fill, where=np.isnan(X))
@@ -119,7 +120,8 @@ def _numeric_column(name: str, cells: Array, scaling: Scaling) -> Column:
     if scaling == "none":
         return Column(name=name, fill=fill)
     if scaling == "robust":
-        centre, spread = fill, float(np.ptp(np.percentile(cells, [25, 75]))) / 1.35 or cells.std()
+        centre = fill
+        spread = float(np.ptp(np.percentile(cells, [25, 75]))) / 1.35 or cells.std()
     else:
         centre, spread = (cells.mean(), cells.std()) if scaling == "standard" else (cells.min(), np.ptp(cells))
     varies = np.ptp(cells) > 0 and spread > 0

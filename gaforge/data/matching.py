@@ -61,7 +61,8 @@ def _match_rest(match: Match, wanted: Sequence[str], names: Sequence[str], trim_
         if len(seekers[key]) > 1 or len(offers[key]) > 1:
             match.ambiguous += [wanted[position] for position, _ in seekers[key]][: 100 - len(match.ambiguous)]
             continue
-        (position, sought), (place, offered) = seekers[key][0], offers[key][0]
+        (position, sought) = seekers[key][0]
+        (place, offered) = offers[key][0]
         if _could_have_become(sought, offered):
             match.places[position] = place
             match.changed.append((wanted[position], names[place]))
@@ -73,9 +74,11 @@ def _match_lineages(match: Match, wanted: Sequence[str], names: Sequence[str]) -
     for position, place in enumerate(match.places):
         if place < 0 and _is_lineage(wanted[position]):
             seekers[parse_lineage(wanted[position]).taxon].append(position)
+    if not seekers:
+        return
     offers = defaultdict(list)
     taken = set(match.places)
-    for place, name in enumerate(names) if seekers else ():
+    for place, name in enumerate(names):
         if place not in taken and _is_lineage(name):
             offers[parse_lineage(name).taxon].append(place)
     for taxon, sought in seekers.items():

@@ -114,7 +114,8 @@ class Tree:
         # Padding says that a row holds only what got no further, so such a row is nobody's parent.
         column_of = {lineage.taxon: column for column, lineage in lineages.items() if can_nest and not lineage.padded}
         self.children: dict[int, list[int]] = defaultdict(list)
-        for column, lineage in lineages.items() if column_of else ():
+        nesting = lineages if column_of else {}
+        for column, lineage in nesting.items():
             ancestors = (lineage.taxon[:depth] for depth in range(len(lineage.taxon) - (not lineage.padded), 0, -1))
             parent = next((column_of[taxon] for taxon in ancestors if taxon in column_of), None)
             if parent is not None:
@@ -176,7 +177,8 @@ class Tree:
                 spelling[taxon] = min(spelling.get(taxon, text), text)
         summed = summed_columns(X, [sorted(columns, key=names.__getitem__) for columns in parts.values()])
         rests: dict[str, Array] = {}
-        for parent, rest in zip(holders, np.maximum(self.remainders(X), 0).T, strict=True) if holders else ():
+        remainders = np.maximum(self.remainders(X), 0).T if holders else ()
+        for parent, rest in zip(holders, remainders, strict=True):
             name = f"{self.lineages[parent].text}|unclassified"
             if self._rank_of(parent) < level and (rest.any() or name in wanted):
                 rests[name] = rest

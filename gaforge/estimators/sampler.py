@@ -42,10 +42,10 @@ class ReSC(Wrapper):
     Examples
     --------
     >>> from sklearn.datasets import make_classification
-    >>> X, y = make_classification(120, 4, weights=[5 / 6], flip_y=0, random_state=0)
+    >>> X, y = make_classification(100, 4, weights=[0.8], flip_y=0, random_state=0)
     >>> pairs, labels = ReSC(random_state=0).fit_resample(X, y)
     >>> pairs.shape, int(labels.sum())
-    ((800, 8), 400)
+    ((685, 8), 361)
     """
 
     _task = "resc"

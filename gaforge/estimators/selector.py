@@ -17,10 +17,43 @@ _PARAMETERS = ("fitness_function", "penalty", "folds", "min_features", "max_feat
 class GeneticSelector(SelectorMixin, Wrapper):  # type: ignore[misc]
     """Chooses the columns that `estimator` predicts best from.
 
-    That is a scikit-learn estimator or a name from `select.model`. By default it is a logistic regression for text or
-    two values, a Cox model for scikit-survival's form of `y`, and else a linear regression. `scoring` is a scorer or its
-    name. `cv` is a splitter or a list of splits, and replaces the `folds`. Further parameters are keys of the `select`
-    section. After `fit`, `result_` is what `gaforge.select.select` returns.
+    Parameters
+    ----------
+    estimator : scikit-learn estimator or str, optional
+        A name is one of `select.model`. If unset: logistic regression for text or two values, a Cox model for
+        scikit-survival's form of `y`, and else linear regression.
+    fitness_function : {"cv", "aic", "bic", "ebic"}, optional
+        "cv" if unset, or "ebic" for a likelihood model with more features than rows.
+    scoring : str or callable, optional
+        A scikit-learn scorer for "cv".
+    penalty : float, default=0.02
+        Score lost by selecting every feature.
+    folds : int, default=10
+    cv : splitter or list of splits, optional
+        In place of `folds`.
+    min_features, max_features : int, default=1 and None
+    keep : list of names or positions, optional
+        Features that are always selected.
+    pop_size, n_gen : int, default=None and 100
+        Of the genetic search.
+    settings : dict, optional
+        Further keys, such as ``{"select.shuffle": False}``.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Workers; -1 is all cores. No result depends on it.
+
+    Attributes
+    ----------
+    support_ : ndarray of bool
+    result_ : Selection
+        What `gaforge.select.select` returns, with the criteria and coefficients.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True, as_frame=True)
+    >>> GeneticSelector(fitness_function="bic", max_features=2).fit(X, y).get_feature_names_out().tolist()
+    ['bmi', 's5']
     """
 
     _task = "select"

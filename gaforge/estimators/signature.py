@@ -38,9 +38,15 @@ class _Signature(Wrapper):
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
-        self.algo, self.language, self.data_type, self.metric, self.model = algo, language, data_type, metric, model
+        self.algo = algo
+        self.language = language
+        self.data_type = data_type
+        self.metric = metric
+        self.model = model
         self.size = size
-        self.settings, self.random_state, self.n_jobs = settings, random_state, n_jobs
+        self.settings = settings
+        self.random_state = random_state
+        self.n_jobs = n_jobs
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -85,8 +91,46 @@ class _Signature(Wrapper):
 class SignatureClassifier(_Signature, Classifier):
     """A few features that tell two or more classes apart. Samples are rows.
 
-    `algo`, `language` and `data_type` are the keys of `general`, and `metric` is `general.fit`. `model="jury"` predicts
-    with the jury of `stable`. After `fit`: `formula_`, `features_` and, for two classes, `threshold_`.
+    Parameters
+    ----------
+    algo : str, default="stable"
+        The search; the others are Gpredomics'.
+    language : str, optional
+        "points" (the default of stable) or "balance" give a score card. Any of "bin,ter,ratio,pow2" give a formula.
+    size : int, optional
+        Most features of stable; 20 if unset.
+    data_type : str, optional
+        Any of "raw,prev,log,zscore", for formulas.
+    metric : str, optional
+        What the search maximises; "auc" if unset.
+    model : {"best", "jury"}, default="best"
+        The jury of stable predicts better, and needs every preselected feature.
+    settings : dict, optional
+        Further keys, such as ``{"data.kind": "counts"}``.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads; -1 is all cores. No result depends on it.
+
+    Attributes
+    ----------
+    features_ : list of str
+    formula_ : str
+    scorecard_ : DataFrame
+        Of a score card: a row for each feature.
+    confirmed_ : list of str
+        Of a score card: the features that pass the false discovery test.
+    threshold_ : float or None
+        With two classes, the score from which the second is predicted.
+    classes_ : ndarray
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(120, 20))
+    >>> y = 2 * X[:, 3] + rng.normal(size=120) > 0
+    >>> SignatureClassifier(size=1, random_state=0).fit(X, y).features_
+    ['x3']
     """
 
     def __sklearn_tags__(self) -> Any:
@@ -113,7 +157,46 @@ class SignatureClassifier(_Signature, Classifier):
 
 
 class SignatureRegressor(RegressorMixin, _Signature):  # type: ignore[misc]
-    """A signature of a continuous target, with a fitted slope and intercept. `metric` defaults to pearson."""
+    """A few features that predict a number, with a fitted slope and intercept. Samples are rows.
+
+    Parameters
+    ----------
+    algo : str, default="stable"
+        The search; the others are Gpredomics'.
+    language : str, optional
+        "points" (the default of stable) or "balance" give a score card. Any of "bin,ter,ratio,pow2" give a formula.
+    size : int, optional
+        Most features of stable; 20 if unset.
+    data_type : str, optional
+        Any of "raw,prev,log,zscore", for formulas.
+    metric : str, optional
+        What the search maximises; "pearson" if unset.
+    model : {"best", "jury"}, default="best"
+        The jury of stable predicts better, and needs every preselected feature.
+    settings : dict, optional
+        Further keys, such as ``{"data.kind": "counts"}``.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads; -1 is all cores. No result depends on it.
+
+    Attributes
+    ----------
+    features_ : list of str
+    formula_ : str
+    scorecard_ : DataFrame
+        Of a score card: a row for each feature.
+    confirmed_ : list of str
+        Of a score card: the features that pass the false discovery test.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(120, 20))
+    >>> y = 2 * X[:, 3] + rng.normal(size=120)
+    >>> SignatureRegressor(size=1, random_state=0).fit(X, y).features_
+    ['x3']
+    """
 
     def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
         return self._fit(X, y, groups, sample_weight)
@@ -123,7 +206,47 @@ class SignatureRegressor(RegressorMixin, _Signature):  # type: ignore[misc]
 
 
 class SignatureSurvival(_Signature):
-    """A signature of the time to an event. `y` is a structured array of the event and the time, as in scikit-survival."""
+    """A few features that predict the time to an event. `y` holds the event and the time, as in scikit-survival.
+
+    Parameters
+    ----------
+    algo : str, default="stable"
+        The search; the others are Gpredomics'.
+    language : str, optional
+        "points" (the default of stable) or "balance" give a score card. Any of "bin,ter,ratio,pow2" give a formula.
+    size : int, optional
+        Most features of stable; 20 if unset.
+    data_type : str, optional
+        Any of "raw,prev,log,zscore", for formulas.
+    metric : str, optional
+        What the search maximises; "concordance" if unset.
+    model : {"best", "jury"}, default="best"
+        The jury of stable predicts better, and needs every preselected feature.
+    settings : dict, optional
+        Further keys, such as ``{"data.kind": "counts"}``.
+    random_state : int, RandomState or None
+    n_jobs : int, optional
+        Threads; -1 is all cores. No result depends on it.
+
+    Attributes
+    ----------
+    features_ : list of str
+    formula_ : str
+    scorecard_ : DataFrame
+        Of a score card: a row for each feature.
+    confirmed_ : list of str
+        Of a score card: the features that pass the false discovery test.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> X = rng.normal(size=(120, 20))
+    >>> times = rng.exponential(np.exp(-X[:, 3]))
+    >>> y = np.rec.fromarrays([times < 2, times.clip(max=2)], names="event,time")
+    >>> SignatureSurvival(size=1, random_state=0).fit(X, y).features_
+    ['x3']
+    """
 
     def _target(self, y: Any) -> Target:
         return survival_target(y)

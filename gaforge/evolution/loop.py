@@ -64,11 +64,14 @@ class Evolved(Generic[State]):
 
 
 def evolve(search: Search[State], stopping: Stopping, context: Context, stage: str = "Generation") -> Evolved[State]:
-    state, name = search.start(context.rng("generation", 0)), f"search {context.path}"
+    state = search.start(context.rng("generation", 0))
+    name = f"search {context.path}"
     history: list[dict[str, Any]] = []
-    leader, idle = None, 0
+    leader = None
+    idle = 0
     if context.checkpoints and (stored := context.checkpoints.load(name)):
-        (history, leader, idle), state = stored[0], restored(state, stored[1])
+        (history, leader, idle) = stored[0]
+        state = restored(state, stored[1])
         log.info(f"Resuming a search at generation {len(history):,}.")
     due = time.monotonic() + _CHECKPOINT_SECONDS
     while True:
@@ -76,7 +79,8 @@ def evolve(search: Search[State], stopping: Stopping, context: Context, stage: s
             before = time.monotonic()
             context.checkpoints.save(name, (history, leader, idle), flattened(state))
             due = time.monotonic() + max(_CHECKPOINT_SECONDS, 30 * (time.monotonic() - before))
-        generation, standing = len(history), search.standing(state)
+        generation = len(history)
+        standing = search.standing(state)
         current = standing.best_fit if standing.leader is None else standing.leader
         leader, idle = current, idle + 1 if current == leader else 0
         history.append(

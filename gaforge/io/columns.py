@@ -94,7 +94,8 @@ def refuse_words(table: RawTable, column: int, advice: str) -> None:
 
 
 def without_affix(table: RawTable, column: int, affix: str) -> Array:
-    cells, values = table.text(column), table.values[:, column].copy()
+    cells = table.text(column)
+    values = table.values[:, column].copy()
     for row in np.flatnonzero(table.words[:, column]).tolist():
         number, found = split_unit(cells[row]) or ("", "")
         values[row] = parse_number(number, table.source.comma)

@@ -18,7 +18,7 @@ from gaforge.errors import InputError, listing, suggestion
 from gaforge.io.grouping import named_column
 from gaforge.io.outcomes import Labels
 from gaforge.io.reading import Reading
-from gaforge.targets.base import spelled
+from gaforge.targets.base import as_labels
 from gaforge.targets.counts import Counts
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ def with_facts(data: Dataset, reading: Reading, config: Config) -> Dataset:
         _titles([config.cv.study], data, "--study")
         reading.study, cells = named_column(config.cv.study, data.annotations, "--study", data.samples)
         reading.reasons["study"] = "--study names it"
-        names = spelled(*encode_levels(cells))
+        names = as_labels(*encode_levels(cells))
         if "" in names:
             raise InputError(
                 f"--study: sample {data.samples[list(names).index('')]} has no '{reading.study}'. Fill it in."
@@ -121,7 +121,8 @@ def holds_text(cells: list[str]) -> bool:
 
 def covariate_table(data: Dataset, columns: Annotations, reading: Reading, settings: Data) -> Dataset:
     gaps = {*reading.missing_marks, *settings.missing_marks}
-    values, levels = [], {}
+    values = []
+    levels = {}
     for title, cells in columns.items():
         cells = ["" if is_unknown(cell) or cell in gaps else cell for cell in cells]
         if title in reading.text_covariates:

@@ -88,7 +88,7 @@ def cell_values(
     special = {*reading.levels, *reading.affixes, *reading.dates}
     wordy = in_columns(table.words)[list(places)].tolist()
     X = X.copy() if special else X
-    for place, (column, name) in enumerate(zip(places, names, strict=True)) if special or any(wordy) else ():
+    for place, (column, name) in enumerate(zip(places, names, strict=True)):
         if name in reading.levels:
             X[:, place], levels[name] = _categories(table.text(column), reading.levels[name])
         elif name in reading.dates:

@@ -103,7 +103,8 @@ def read_frame(
     if sheet.layout.id is not None:
         roles.taken[sheet.layout.id] = None
     for column in sorted(roles.wordy):
-        title, cells = table.header[column], table.text(column)
+        title = table.header[column]
+        cells = table.text(column)
         if columns.holds_dates(table, column):
             reading.dates[title] = columns.date_order(cells, title, config.data)
         else:

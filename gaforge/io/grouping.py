@@ -142,7 +142,8 @@ def _in_any_row_order(codes: Array, samples: list[str], keep_order: bool) -> Arr
 def _grouping(
     reading: Reading, roles: Roles, annotations: Annotations, samples: list[str], target: Target, config: Config
 ) -> Grouping:
-    stated, grouping = config.cv.group_by, Grouping(len(samples))
+    stated = config.cv.group_by
+    grouping = Grouping(len(samples))
     if is_off(stated):
         return grouping
     if stated:
@@ -190,7 +191,8 @@ def _candidates(
     roles: Roles, annotations: Annotations, X: Array, omics: bool
 ) -> Iterator[tuple[str, Array, int | None]]:
     """Each column's title, its numbers or codes, and its place among the features. Those with most values come first."""
-    table, features = roles.table, roles.features
+    table = roles.table
+    features = roles.features
     found: list[tuple[str, Array, int | None]] = []
     for title, cells in annotations.items():
         if groups.MANY_GROUPS <= len(distinct := set(cells)) < len(cells) and not dates.are_dates(cells):
@@ -200,7 +202,8 @@ def _candidates(
     places = list(range(len(features)))
     if omics and len(features) > 200:
         places = sorted(abundances.odd_names(names))
-    for place in (places[found] for found in groups.repeating_columns(take(X, places, 1))) if places else ():
+    repeating = groups.repeating_columns(take(X, places, 1)) if places else []
+    for place in (places[found] for found in repeating):
         if features[place] not in roles.used - roles.categorical:
             values = groups.codes_of(X[:, place]) if names[place] in roles.levels else X[:, place]
             found.append((names[place], values, place))

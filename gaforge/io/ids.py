@@ -59,7 +59,8 @@ def may_be_id(title: str) -> bool:
 
 def id_reason(table: RawTable, column: int) -> str:
     """Why a column is an id; empty if nothing says so."""
-    title, values = table.header[column], table.values[:, column]
+    title = table.header[column]
+    values = table.values[:, column]
     has_words = bool(table.words[:, column].any())
     if not (has_words or may_be_id(title) or column == 0):
         return ""

@@ -18,7 +18,7 @@ from gaforge.io.grouping import Grouping
 from gaforge.io.reading import Reading
 from gaforge.matrices import Matrix, is_sparse, joined, sketch, summed_columns
 from gaforge.stats.design import Design
-from gaforge.targets.base import spelled
+from gaforge.targets.base import as_labels
 
 log = logging.getLogger(__name__)
 
@@ -85,7 +85,8 @@ def join(studies: list[Study], finds_groups: bool) -> tuple[Dataset, Reading]:
 def _refuse_unlike(studies: list[Study]) -> None:
     first = studies[0]
     for other in studies[1:]:
-        ours, theirs = first.reading, other.reading
+        ours = first.reading
+        theirs = other.reading
         if ours.is_abundance != theirs.is_abundance:
             raise InputError(
                 f"{first.name} holds {ours.kind} and {other.name} holds {theirs.kind}, so they cannot be joined. Bring "
@@ -143,7 +144,8 @@ def _matched_features(studies: list[Study], reading: Reading) -> tuple[list[str]
 
 
 def _block(study: Study, columns: Array, reading: Reading) -> Matrix:
-    X, units = study.data.X, study.reading.units
+    X = study.data.X
+    units = study.reading.units
     if is_sparse(X):
         X = summed_columns(X, [[column] * (column >= 0) for column in columns.tolist()])
     else:
@@ -159,7 +161,7 @@ def _text(studies: list[Study], columns: list[int]) -> list[str]:
             raise InputError(
                 f"'{name}' holds numbers in {study.name}, and text in another table. Pass --set data.categorical='{name}'."
             )
-        cells += spelled(study.data.X[:, column], study.data.levels[name]).tolist()
+        cells += as_labels(study.data.X[:, column], study.data.levels[name]).tolist()
     return cells
 
 

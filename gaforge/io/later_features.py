@@ -44,7 +44,8 @@ def _titles(sheet: Sheet, reading: Reading, settings: Data, id_column: int | Non
 
 
 def usable_features(sheet: Sheet, reading: Reading, settings: Data, id_column: int | None) -> list[str]:
-    table, titles = sheet.table, _titles(sheet, reading, settings, id_column)
+    table = sheet.table
+    titles = _titles(sheet, reading, settings, id_column)
     faulty: list[int] = []
     if not table.matrix:
         unusable = np.isnan(table.values) if reading.missing == "refuse" else table.words
@@ -61,7 +62,8 @@ def usable_features(sheet: Sheet, reading: Reading, settings: Data, id_column: i
 
 
 def later_features(sheet: Sheet, reading: Reading, settings: Data, id_column: int | None = None) -> Features:
-    table, titles = sheet.table, _titles(sheet, reading, settings, id_column)
+    table = sheet.table
+    titles = _titles(sheet, reading, settings, id_column)
     if reading.omics:
         features = profile_features(sheet, titles, reading.in_table_names(), settings)
         features.names = reading.features
@@ -70,7 +72,7 @@ def later_features(sheet: Sheet, reading: Reading, settings: Data, id_column: in
         refuse_absent([name for name in reading.features if name not in column_of], reading, settings, sheet.name)
         features = cell_values(sheet, reading, [column_of[name] for name in reading.features], reading.features, None)
         given = [column_of[name] for name in reading.columns or reading.features if name in column_of]
-        if len(given) > 1 or not table.turned:
+        if len(given) > 1 or not table.is_transposed:
             filled = in_columns((~np.isnan(table.values[:, given]) | table.words[:, given]).T)
             features.blank = ~filled if len(given) > 1 else np.isin(np.arange(len(table)), table.vacant_rows())
     _refuse_far_off_columns(features, reading, settings, sheet.name)
@@ -85,7 +87,9 @@ def _remedy(flag: str, value: str) -> str:
 
 
 def _refuse_unknown_categories(features: Features, reading: Reading, settings: Data, source: str) -> None:
-    for name, levels in features.levels.items() if settings.unknown_categories == "refuse" else ():
+    if settings.unknown_categories != "refuse":
+        return
+    for name, levels in features.levels.items():
         known: Sequence[str] = reading.levels[name]
         if unknown := [f"'{level}'" for level in levels[len(known) :]]:
             raise InputError(

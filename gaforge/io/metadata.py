@@ -120,7 +120,8 @@ def _header(above: Rows, width: int) -> list[str]:
     for row in above:
         if len(row) >= width and sum(map(bool, row)) >= min(2, width) and not row[0].startswith("# "):
             return row
-        if len(row) == width - 1 > 1 and all(row) and not row[0].startswith("#"):  # R writes no corner cell
+        lacks_corner = width > 2 and len(row) == width - 1  # R writes no corner cell
+        if lacks_corner and all(row) and not row[0].startswith("#"):
             return ["", *row]
     return ["", *above[-1]] if len(above[-1]) == width - 1 else (above[-1] + [""] * width)[:width]
 

@@ -38,11 +38,12 @@ def sample_ids(sheet: Sheet, stated: str, candidates: dict[int, str], labels: Me
         return SampleIds(sheet.layout.id, "that is where such a file has them")
     if labels is not None:
         possible = list(dict.fromkeys([*candidates, 0]))
-        for loosely in (False, True) if len(possible) > 1 else ():
+        for loosely in (False, True):
+            if len(possible) == 1:
+                break
             overlaps = [labels.overlap(table.text(column), loosely) for column in possible]
             if max(overlaps):
                 possible = [possible[overlaps.index(max(overlaps))]]
-                break
         return SampleIds(possible[0], f"it has the ids of {labels.name}")
     for column, reason in candidates.items():
         is_sample = ids.names_samples(table.header[column]) or not table.header[column]

@@ -114,7 +114,8 @@ def _rank(sheet: Sheet, roles: Roles, config: Config) -> _Ranking:
 
 
 def _without_foreign_columns(roles: Roles, of_taxa: bool, config: Config) -> Block:
-    header, stated = roles.table.header, config.data.kind
+    header = roles.table.header
+    stated = config.data.kind
     _set_aside_sums(roles)
     named = [column for column in roles.open if is_about_samples(header[column]) or header[column] in roles.affixes]
     columns = [column for column in roles.features if column not in named]
@@ -140,7 +141,8 @@ def _without_foreign_columns(roles: Roles, of_taxa: bool, config: Config) -> Blo
 
 
 def _set_aside_sums(roles: Roles) -> None:
-    columns, names = roles.features, roles.names
+    columns = roles.features
+    names = roles.names
     summaries = sums.summary_names(names)
     named = [place for place, name in enumerate(names) if name in summaries]
     found = set(sums.summary_rows(_block(roles).X.T, named))

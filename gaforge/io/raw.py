@@ -81,9 +81,9 @@ class RawTable:
     words: Array
     """Rows x columns; true where a cell is neither a number nor missing."""
     rows: Array
-    """Each row's number in the file; of a turned table, the number of its column there."""
+    """Each row's number in the file; of a transposed table, the number of its column there."""
     columns: Array
-    turned: bool = False
+    is_transposed: bool = False
     matrix: FeatureMatrix | None = None
 
     @classmethod
@@ -98,15 +98,15 @@ class RawTable:
         return self.source.name
 
     def text(self, column: int) -> list[str]:
-        if self.columns[column] >= len(self.source.header) and not self.turned:  # it came from the matrix
+        if self.columns[column] >= len(self.source.header) and not self.is_transposed:  # it came from the matrix
             return ["" if value != value else number_text(value) for value in self.values[:, column].tolist()]
-        cells = self.source.text(int(self.columns[column]), across=self.turned)
+        cells = self.source.text(int(self.columns[column]), across=self.is_transposed)
         return cells if len(cells) == len(self) else [cells[row] for row in self.rows.tolist()]
 
     def place(self, row: int, column: int) -> str:
-        if self.columns[column] >= len(self.source.header) and not self.turned:
+        if self.columns[column] >= len(self.source.header) and not self.is_transposed:
             return f"{self.name}, sample '{self.text(0)[row]}', feature '{self.header[column]}'"
-        if not self.turned:
+        if not self.is_transposed:
             return f"{self.name}, line {self.source.lines[self.rows[row]]}, column '{self.header[column]}'"
         line = "header" if column == 0 else f"line {self.source.lines[self.columns[column]]}"
         return f"{self.name}, {line} ('{self.header[column]}'), column '{self.source.header[self.rows[row]]}'"
@@ -157,7 +157,7 @@ class RawTable:
         header = [*self.header, *self.matrix.names]
         return replace(self, header=header, values=values, words=words, columns=np.arange(len(header)), matrix=None)
 
-    def turn(self, names: int, samples: Sequence[int]) -> "RawTable":
+    def transposed(self, names: int, samples: Sequence[int]) -> "RawTable":
         """The `samples` columns become rows, and the column `names` the header. The old header is the first column."""
         values = np.empty((len(self) + 1, len(samples)))
         values[0] = np.nan
@@ -166,7 +166,9 @@ class RawTable:
         words[1:] = take(self.words, samples, 1)
         header = [self.header[names], *self.text(names)]
         columns = np.append(_HEADER, self.rows)
-        return RawTable(self.source, header, values.T, words.T, self.columns[list(samples)], columns, turned=True)
+        return RawTable(
+            self.source, header, values.T, words.T, self.columns[list(samples)], columns, is_transposed=True
+        )
 
 
 def refuse_oversize(name: str, rows: int, columns: int) -> None:

@@ -48,7 +48,7 @@ class LaterTable:
         )
         self.id_column = _id_column(sheet, reading, settings, label_file)
         # Without ids a row's place is its only key, so an empty row keeps its place.
-        if (self.id_column is not None or reading.omics) and not sheet.table.turned:
+        if (self.id_column is not None or reading.omics) and not sheet.table.is_transposed:
             sheet.table = sheet.table.without_rows(sheet.table.vacant_rows())
         self.samples = outcomes.SampleIds(self.id_column, "").of(sheet)
         if label_file:
@@ -93,7 +93,8 @@ class LaterTable:
 
     def _annotations(self, group_by: str) -> dict[str, list[str]]:
         """The columns that may tell subjects or times."""
-        table, reading = self.sheet.table, self.reading
+        table = self.sheet.table
+        reading = self.reading
         wanted = positions([*filter(None, [*reading.group_columns, reading.order_by, group_by])], table.header)
         features = set(reading.columns or reading.features)
         named = [column for column, title in enumerate(table.header) if title not in features and ids.may_be_id(title)]
@@ -102,7 +103,8 @@ class LaterTable:
 
     def _all_numbers(self) -> Array:
         """A model's few features may be equal in rows that are no duplicates."""
-        table, features = self.sheet.table, set(self.reading.columns or self.reading.features)
+        table = self.sheet.table
+        features = set(self.reading.columns or self.reading.features)
         columns = [column for column, title in enumerate(self.sheet.titles) if title in features]
         return sketch(take(table.matrix.X if table.matrix else table.values, columns, 1))
 
@@ -110,7 +112,8 @@ class LaterTable:
 def _open(path: str, reading: Reading, settings: Data) -> Sheet:
     marks = [*reading.missing_marks, *settings.missing_marks]
     table = read_table(path, settings.model_copy(update={"missing_marks": marks}), reading.sheet)
-    source, sheet = table.source, _sheet(table, reading, settings)
+    source = table.source
+    sheet = _sheet(table, reading, settings)
     if source.sheet and not settings.sheet:
         log.info(f"{table.name}: sheet '{source.sheet}' is read; --sheet changes that.")
     expects_commas = (reading.decimal_comma or not reading.has_decimals) and not source.format.startswith("comma")
@@ -169,9 +172,11 @@ def _features_in_rows(layout: Layout, reading: Reading) -> bool:
     corner = names_column(table)
     across = table.header if not table.words[:, corner].any() and table.header[corner] in known else table.header[1:]
     wanted = set(known)
-    in_column, in_header = len(wanted.intersection(down)), len(wanted.intersection(table.header))
+    in_column = len(wanted.intersection(down))
+    in_header = len(wanted.intersection(table.header))
     if not in_column and not in_header:
-        in_column, in_header = match_names(known, down).count, match_names(known, table.header).count
+        in_column = match_names(known, down).count
+        in_header = match_names(known, table.header).count
     if in_column == in_header:  # samples and features are both numbered: the side with nothing else is the features'
         return (
             len(down) == in_column
@@ -207,7 +212,8 @@ def _id_column(sheet: Sheet, reading: Reading, settings: Data, labels: Metadata 
 
 
 def _labels(sheet: Sheet, reading: Reading, settings: Data, file: Metadata | None, samples: list[str]) -> Labels | None:
-    name, table = settings.target or reading.target, sheet.table
+    name = settings.target or reading.target
+    table = sheet.table
     if file is not None:
         columns = file.columns_for(samples, "sample")
         found = label_column(columns, name, file.name, insist=bool(settings.target), first=settings.gpredomics_labels)

@@ -39,7 +39,8 @@ class Roles:
     dates: dict[str, DateOrder] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        header, name = self.table.header, self.table.name
+        header = self.table.header
+        name = self.table.name
         categorical = [title for title in self.settings.categorical if positions([title], self.settings.adjust)[0] < 0]
         self.categorical = set(require(categorical, header, "data.categorical", name))
         self.used = set(require(self.settings.use, header, "--use", name)) | self.categorical
@@ -59,7 +60,8 @@ class Roles:
 
     @property
     def matrix_features(self) -> list[int]:
-        names, barred = self.table.matrix.names if self.table.matrix else [], {aside.name for aside in self.aside}
+        names = self.table.matrix.names if self.table.matrix else []
+        barred = {aside.name for aside in self.aside}
         return [column for column, name in enumerate(names) if name not in barred]
 
     def numbers(self) -> Matrix:
@@ -137,7 +139,8 @@ class Roles:
         possible = np.flatnonzero((first == np.floor(first)).all(axis=0) & (np.diff(first, axis=0) > 0).all(axis=0))
         for column in sorted(set(possible.tolist()) - self.taken.keys() - self.used - self.wordy):
             values = table.values[:, column]
-            consecutive, in_order = ids.is_consecutive(values), ids.is_increasing(values)
+            consecutive = ids.is_consecutive(values)
+            in_order = ids.is_increasing(values)
             if not (consecutive or in_order or column == 0):
                 continue
             related = serial.serial_evidence(target.take(np.argsort(values, kind="stable"))) > serial.BEYOND_CHANCE
@@ -173,7 +176,8 @@ class Roles:
                 self.set_aside(column, "annotation", HOLDS_TEXT)
 
     def find_stand_ins(self, target: Target) -> None:
-        table, is_open = self.table, set(self.open)
+        table = self.table
+        is_open = set(self.open)
         numeric = [column for column in self.open if column not in self.wordy]
         span = range(numeric[0], numeric[-1] + 1) if numeric else range(0)
         found = [span[place] for place in target.copies(take(table.values, span, 1))] if numeric else []

@@ -43,7 +43,7 @@ class Sheet:
     @property
     def has_header_ids(self) -> bool:
         """Whether the samples are named by the file's header, which is now the first column."""
-        return self.table.turned and not self.layout.header_is_variable
+        return self.table.is_transposed and not self.layout.header_is_variable
 
 
 @dataclass(frozen=True)
@@ -87,7 +87,8 @@ def _count(names: Sequence[str], wanted: Collection[str]) -> int:
 def _by_sample_ids(table: RawTable, down: list[str], labels: Metadata) -> Orientation | None:
     across = table.header[1:]
     for loosely in (False, True):
-        in_header, in_column = labels.overlap(across, loosely), labels.overlap(down, loosely)
+        in_header = labels.overlap(across, loosely)
+        in_column = labels.overlap(down, loosely)
         if max(in_header / max(len(across), 1), in_column / len(down)) >= 0.5:
             break
     by_ids = Orientation(in_header > in_column, f"the ids of {labels.name} say so")
@@ -128,7 +129,7 @@ def make_sheet(layout: Layout, features_in_rows: bool, ignore: Sequence[str], ke
         vacant = vacant[vacant - np.arange(len(vacant)) == len(table) - len(vacant)]  # those at the end
     sheet = Sheet(table.without_rows(vacant), layout, dict(layout.lineages))
     if features_in_rows:
-        _turn(sheet, ignore)
+        _transpose(sheet, ignore)
     titles = sheet.table.header[sheet.has_header_ids :]
     refuse_duplicates([*filter(None, titles)], "feature or column names", table.name)
     if layout.annotations is None:
@@ -136,7 +137,7 @@ def make_sheet(layout: Layout, features_in_rows: bool, ignore: Sequence[str], ke
     return sheet
 
 
-def _turn(sheet: Sheet, ignore: Sequence[str]) -> None:
+def _transpose(sheet: Sheet, ignore: Sequence[str]) -> None:
     """Columns that describe the features are left out."""
     table = sheet.table
     names = names_column(table)
@@ -163,7 +164,7 @@ def _turn(sheet: Sheet, ignore: Sequence[str]) -> None:
         raise InputError(f"{table.name} has one column only. Separate the cells with tabs, commas or semicolons.")
     if lineages := lineage_texts({table.header[column]: table.text(column) for column in sorted(wordy - ignored)[:20]}):
         sheet.lineages = {name: text for name, text in zip(table.text(names), lineages, strict=True) if text}
-    sheet.table = table.turn(names, samples)
+    sheet.table = table.transposed(names, samples)
 
 
 def _drop_summaries(sheet: Sheet) -> None:

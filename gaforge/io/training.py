@@ -60,7 +60,8 @@ def _table_configs(config: Config) -> list[Config]:
 
 def load_for_inspection(config: Config, task_is_stated: bool) -> tuple[Dataset, Reading]:
     """Any target will do, or none."""
-    settings, omics = config.data, config.general.task == "signature"
+    settings = config.data
+    omics = config.general.task == "signature"
     try:
         files = Files.read(settings, omics)
         is_evident = (
@@ -110,7 +111,8 @@ def _read(tables: list["_Table"], config: Config, kind: TargetKind) -> tuple[Dat
             together = replace(table.labels, cells=[cell for labels in labelled for cell in labels.cells])
             targets.settle_outcome(table.reading, together, table.times, kind, config)
     if len(tables) == 1:
-        data, reading = tables[0].dataset(), tables[0].reading
+        data = tables[0].dataset()
+        reading = tables[0].reading
     else:
         _refuse_shared_labels(tables, settings)
         names = joining.study_names([settings.X, *settings.more_tables])
@@ -134,7 +136,8 @@ class _Table:
 
     def __init__(self, files: Files, config: Config, omics: bool | None, needs_target: bool) -> None:
         """`omics` says whether the table is a signature's; None leaves that to the table."""
-        settings, source = config.data, files.layout.table.source
+        settings = config.data
+        source = files.layout.table.source
         self.config = config
         orientation = _orientation(files, settings, omics is not False)
         self.sheet = sheet = make_sheet(files.layout, orientation.features_in_rows, settings.ignore)
@@ -176,8 +179,12 @@ class _Table:
 
     def dataset(self) -> Dataset:
         """Once the reading has its outcome. It learns all the rest."""
-        config, settings = self.config, self.config.data
-        sheet, roles, reading, samples = self.sheet, self.roles, self.reading, self.samples
+        config = self.config
+        settings = self.config.data
+        sheet = self.sheet
+        roles = self.roles
+        reading = self.reading
+        samples = self.samples
         target = targets.read_target(
             reading, self.labels, self.times, samples, settings.decimal, reading.decimal_comma or None
         )
@@ -207,7 +214,8 @@ class _Table:
 
 
 def _orientation(files: Files, settings: Data, omics: bool) -> Orientation:
-    table, stated = files.layout.table, settings.features_in_rows
+    table = files.layout.table
+    stated = settings.features_in_rows
     if stated is not None:
         try:
             found = orientation_by_evidence(files.layout, files.labels, settings.target, settings.id)
@@ -232,7 +240,7 @@ def _drop_ignored_samples(sheet: Sheet, settings: Data) -> None:
     unmatched = [
         name for name, place in zip(settings.ignore, positions(settings.ignore, table.header), strict=True) if place < 0
     ]
-    if unmatched and not table.turned and ids.id_reason(table, 0):
+    if unmatched and not table.is_transposed and ids.id_reason(table, 0):
         rows = [row for row in positions(unmatched, table.text(0)) if row >= 0]
         sheet.left_out += [
             Aside(name=table.text(0)[row], role="ignored", reason="--ignore names it", is_row=True) for row in rows
@@ -241,7 +249,8 @@ def _drop_ignored_samples(sheet: Sheet, settings: Data) -> None:
 
 
 def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: bool, target_is_optional: bool) -> None:
-    table, settings = sheet.table, config.data
+    table = sheet.table
+    settings = config.data
     if sheet.has_header_ids:
         roles.taken[0] = None
     roles.set_aside_named(settings.ignore, "ignored", "--ignore names it")
@@ -281,7 +290,8 @@ def _apply_settings(roles: Roles, sheet: Sheet, config: Config, has_label_file: 
 
 
 def _target_column(roles: Roles, sheet: Sheet, optional: bool) -> int | None:
-    table, name = sheet.table, roles.settings.target
+    table = sheet.table
+    name = roles.settings.target
     if name:
         column = require([name], table.header, "--target", table.name)[0]
         if column in roles.taken:
@@ -312,7 +322,8 @@ def _find_ids(roles: Roles, sheet: Sheet, labels: Metadata | None) -> SampleIds:
 def _find_labels(roles: Roles, sheet: Sheet, file: Metadata | None, samples: list[str]) -> Labels | None:
     if file is None:
         return None if roles.target is None else outcomes.labels_in_table(sheet, roles.target)
-    settings, columns = roles.settings, file.columns_for(samples, "sample")
+    settings = roles.settings
+    columns = file.columns_for(samples, "sample")
     name = label_column(columns, settings.target, file.name, insist=True, first=settings.gpredomics_labels)
     for column in positions([name, *TARGET_NAMES[:3]], sheet.table.header):
         if column >= 0 and column not in roles.used:
@@ -350,7 +361,7 @@ def _record_roles(reading: Reading, roles: Roles, sheet: Sheet) -> None:
         column = roles.features[names.index("")]
         where = (
             f"line {table.source.lines[table.columns[column]]}"
-            if table.turned
+            if table.is_transposed
             else f"column {table.columns[column] + 1}"
         )
         raise InputError(f"{table.name}: {where} has values but no name. Name it or remove it.")

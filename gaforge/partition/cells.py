@@ -90,7 +90,10 @@ def _measure(
     for row in range(_BLOCK):
         sums[row] = 0.0
     for first in range(0, len(columns), 4):
-        a, b, c, d = columns[first], columns[first + 1], columns[first + 2], columns[first + 3]
+        a = columns[first]
+        b = columns[first + 1]
+        c = columns[first + 2]
+        d = columns[first + 3]
         centre = centroid[a], centroid[b], centroid[c], centroid[d]
         factor = factors[first], factors[first + 1], factors[first + 2], factors[first + 3]
         cap = caps[a], caps[b], caps[c], caps[d]
@@ -120,9 +123,11 @@ def _nearest(
     for place in range(len(weighted)):
         columns[place] = weighted[place]
         factors[place] = all_factors[weighted[place]]
-    sums, least = np.empty(_BLOCK), np.empty(_BLOCK)
+    sums = np.empty(_BLOCK)
+    least = np.empty(_BLOCK)
     for number in range(len(blocks)):
-        block, own_cells = blocks[number], cells[number]
+        block = blocks[number]
+        own_cells = cells[number]
         least[:] = np.inf
         own_cells[:] = 0
         for label in range(len(by_class)):
@@ -136,7 +141,10 @@ def _nearest(
                 _measure(block, centroids[cell], columns, factors, caps, CHEBYSHEV, sums)
             of_class = by_class[labels[cell], number]
             for row in range(_BLOCK):
-                gap, known, known_cell, known_of_class = sums[row], least[row], own_cells[row], of_class[row]
+                gap = sums[row]
+                known = least[row]
+                known_cell = own_cells[row]
+                known_of_class = of_class[row]
                 is_nearer = gap < known * _TIE
                 own_cells[row] = cell if is_nearer else known_cell
                 least[row] = gap if is_nearer else known

@@ -68,10 +68,12 @@ def _mismatches(parameters: Array, k: int, columns: Array, layout: Layout) -> Ar
     for column in columns:
         if not layout.is_text[column]:
             continue
-        first, end = layout.starts[column], layout.starts[column + 1]
+        first = layout.starts[column]
+        end = layout.starts[column + 1]
         for cell in range(k):
             own = parameters[cell * width + first : cell * width + end]
-            greatest, total = own.max(), np.float32(0)
+            greatest = own.max()
+            total = np.float32(0)
             for level in range(end - first):
                 found[cell, first + level] = decay(np.float32(LEVEL_SHARPNESS * (greatest - own[level])))
                 total += found[cell, first + level]
@@ -101,12 +103,15 @@ def _gaps(
     batch: RowBatch, parameters: Array, stretches: Array, mismatches: Array, layout: Layout, distance: int
 ) -> Array:
     """Centroids x rows."""
-    (k, width), values = mismatches.shape, batch.values
+    (k, width) = mismatches.shape
+    values = batch.values
     size = values.shape[1]
     gaps = np.zeros((k, size), np.float32)
     for position in range(len(values)):
-        stretch, column = stretches[position], batch.columns[position]
-        first, is_text = layout.starts[column], layout.is_text[column]
+        stretch = stretches[position]
+        column = batch.columns[position]
+        first = layout.starts[column]
+        is_text = layout.is_text[column]
         for cell in range(k if is_text else 0):
             for row in range(size):
                 part = stretch * _mismatch(mismatches, cell, first, values[position, row])
@@ -132,15 +137,20 @@ class _Pulls(NamedTuple):
 
 @helper
 def _pulls(gaps: Array, y: Array, labels: Array, anchor: np.float32) -> _Pulls:
-    (k, size), zero = gaps.shape, np.float32(0)
-    least, least_own = np.full(size, 1e30, np.float32), np.full(size, 1e30, np.float32)
+    (k, size) = gaps.shape
+    zero = np.float32(0)
+    least = np.full(size, 1e30, np.float32)
+    least_own = np.full(size, 1e30, np.float32)
     for cell in range(k):
         for row in range(size):
             gap = gaps[cell, row]
             least[row] = gap if gap < least[row] else least[row]
             least_own[row] = gap if (y[row] == labels[cell]) & (gap < least_own[row]) else least_own[row]
-    slopes, own_shares = np.empty((k, size), np.float32), np.empty((k, size), np.float32)
-    total, own, own_total = np.zeros(size, np.float32), np.zeros(size, np.float32), np.full(size, 1e-20, np.float32)
+    slopes = np.empty((k, size), np.float32)
+    own_shares = np.empty((k, size), np.float32)
+    total = np.zeros(size, np.float32)
+    own = np.zeros(size, np.float32)
+    own_total = np.full(size, 1e-20, np.float32)
     for cell in range(k):
         for row in range(size):
             is_own = y[row] == labels[cell]
@@ -214,8 +224,10 @@ def _level_slopes(
 def _gradient(
     batch: RowBatch, labels: Array, layout: Layout, recipe: Recipe, parameters: Array, distance: int
 ) -> Array:
-    k, width = len(labels), layout.starts[-1]
-    places, roots = parameters[: k * width].reshape(k, width), parameters[k * width : -1]
+    k = len(labels)
+    width = layout.starts[-1]
+    places = parameters[: k * width].reshape(k, width)
+    roots = parameters[k * width : -1]
     sharpness = math.exp(parameters[-1])
     stretches = np.empty(len(batch.columns), np.float32)
     for position, column in enumerate(batch.columns):
@@ -227,8 +239,10 @@ def _gradient(
     out = np.zeros(len(parameters))
     by_place = out[: k * width].reshape(k, width)
     for position, column in enumerate(batch.columns):
-        values, stretch = batch.values[position], stretches[position]
-        first, end = layout.starts[column], layout.starts[column + 1]
+        values = batch.values[position]
+        stretch = stretches[position]
+        first = layout.starts[column]
+        end = layout.starts[column + 1]
         if layout.is_text[column]:
             by_stretch = _level_slopes(
                 values, stretch, pulls, distance, mismatches[:, first:end], by_place[:, first:end]
@@ -267,7 +281,8 @@ def descend(
     parameters: Array,
 ) -> None:
     """A step for each of `batches`, which is steps x rows. Numbers stay within their columns' ranges."""
-    (steps, size), width = batches.shape, layout.starts[-1]
+    (steps, size) = batches.shape
+    width = layout.starts[-1]
     batch = RowBatch(np.empty((len(columns), size), np.float32), np.empty(size, np.int64), columns)
     state = (parameters, np.zeros(len(parameters)), np.zeros(len(parameters)))
     for step in range(steps):

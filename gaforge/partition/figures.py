@@ -28,7 +28,8 @@ def cells(run: StoredRun) -> Drawn | None:
         return None
     figure, axes = canvas(rows=18)
     codes = [(run.summary.classes or []).index(name) for name in run.table("centroids.csv")["class"]]
-    grid, (low, high) = np.array(plane["cells"]), np.array(plane["corners"])
+    grid = np.array(plane["cells"])
+    (low, high) = np.array(plane["corners"])
     across, up = np.linspace(low, high, len(grid)).T
     for cell in np.unique(grid):
         inside = _smoothed(grid == cell)
@@ -107,6 +108,7 @@ FIGURES = [
     performance.roc,
     performance.class_roc,
     performance.calibration,
+    performance.class_calibration,
     performance.confusion,
     by_size,
     history.convergence,

@@ -68,7 +68,9 @@ def brier_loss(by_class: Array, sharpness: float, y: Array, weights: Array) -> f
     for label in range(len(by_class)):
         for row in range(count):
             least[row] = by_class[label, row] if by_class[label, row] < least[row] else least[row]
-    totals, squares, own = np.zeros(count), np.zeros(count), np.zeros(count)
+    totals = np.zeros(count)
+    squares = np.zeros(count)
+    own = np.zeros(count)
     for label in range(len(by_class)):
         for row in range(count):
             share = decay(np.float32(sharpness * (by_class[label, row] - least[row])))

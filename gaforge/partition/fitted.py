@@ -22,7 +22,7 @@ from gaforge.partition.tuning import HeldOut, tune
 from gaforge.protocol import Description, Fitted, Folds
 from gaforge.stats import thresholds
 from gaforge.stats.logistic import softmax
-from gaforge.targets.base import spelled
+from gaforge.targets.base import as_labels
 
 
 class FittedPartition(Fitted):
@@ -136,14 +136,16 @@ class FittedPartition(Fitted):
         }
 
     def centroid_table(self) -> Columns:
-        problem, cells, count = self.problem, self.cells, len(self.labels)
+        problem = self.problem
+        cells = self.cells
+        count = len(self.labels)
         counts = self.train.target.counts
         sizes = np.bincount(cells, counts, count)
         of_own_class = np.bincount(cells, counts * (problem.y == self.labels[cells]), count)
         gaps = problem.rows.nearest(self.centroids, self.weights, self.distance).by_class[0]
         columns: Columns = {
             "cell": np.arange(1, count + 1),
-            "class": spelled(self.labels, self.train.classes),
+            "class": as_labels(self.labels, self.train.classes),
             "size": _whole_if_possible(sizes),
             "purity": of_own_class / np.where(sizes > 0, sizes, 1),
             "nearest_row": [
@@ -159,7 +161,7 @@ class FittedPartition(Fitted):
         shown = np.where(self.weights > 0, self.centroids, typical)
         for column, values in zip(self.encoder.columns, shown.T, strict=True):
             title = f"{column.name}_feature" if column.name in columns else column.name
-            columns[title] = spelled(values, column.levels) if column.levels else _whole_if_possible(values)
+            columns[title] = as_labels(values, column.levels) if column.levels else _whole_if_possible(values)
         return columns
 
 

@@ -23,7 +23,8 @@ class Breeder:
         self.class_rows = [np.flatnonzero(problem.y == code) for code in np.unique(problem.y)]
 
     def generate(self, sizes: Array, methods: list[str], rng: Generator) -> Partitions:
-        count, width = len(sizes), self.problem.X.shape[1]
+        count = len(sizes)
+        width = self.problem.X.shape[1]
         centroids = np.zeros((count, self.most, width))
         for slots, k, method in zip(centroids, sizes.tolist(), methods, strict=True):
             slots[:k] = self._centroids(method, k, rng)

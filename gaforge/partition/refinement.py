@@ -87,7 +87,8 @@ class Refiner:
 
     def _places(self, centroids: Array, lead: float) -> Array:
         """Centroids x places. In a text column the centroid's own level gets `lead`, and the others 0."""
-        firsts, is_text = self.layout.starts[:-1], self.layout.is_text
+        firsts = self.layout.starts[:-1]
+        is_text = self.layout.is_text
         places = np.zeros((len(centroids), self.layout.starts[-1]))
         places[:, firsts[~is_text]] = ((centroids - self.space.centres) / self.space.spreads)[:, ~is_text]
         np.put_along_axis(places, firsts[is_text] + centroids[:, is_text].astype(np.int64), lead, axis=1)

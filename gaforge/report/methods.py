@@ -57,7 +57,7 @@ def _data(summary: Summary, config: Config) -> list[str]:
     features = f"{summary.n_features:,} features" + f" ({described})" * bool(described)
     outcome = shown(summary.target) or "a number"
     if names := class_names(summary.classes, config):
-        outcome = f"{names[1]} against {names[0]}" if len(names) == 2 else f"the class ({listing(names, 20)})"
+        outcome = f"the class ({listing(names, 20)})"
     elif reading.get("time"):
         outcome = "the right-censored time to an event"
     sentences = [f"The training data had {summary.n_train:,} samples and {features}, and the outcome was {outcome}."]

@@ -49,7 +49,9 @@ def _page(run: StoredRun, figures: list[tuple[str, str, str, str]]) -> str:
     environment = Environment(
         loader=PackageLoader("gaforge.report", "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    summary, findings, config = run.summary, run.findings, run.config
+    summary = run.summary
+    findings = run.findings
+    config = run.config
 
     def tables(name: str) -> Columns | None:
         return run.table(name) if run.has(name) else None

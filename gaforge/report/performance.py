@@ -124,12 +124,20 @@ def _draw_rivals(axes: Any, run: StoredRun, shades: Sequence[str] = _RIVAL_COLOU
     return bool(strongest)
 
 
-@serves("binary", "multiclass")
+@serves("binary")
 @held_out_only
 def calibration(run: StoredRun) -> Drawn | None:
+    return _calibration(run, (run.summary.classes or [])[1:], class_labels(run)[1])
+
+
+@serves("multiclass")
+@held_out_only
+def class_calibration(run: StoredRun) -> Drawn | None:
+    return _calibration(run, run.summary.classes or [], "a class")
+
+
+def _calibration(run: StoredRun, scored: list[str], subject: str) -> Drawn | None:
     part = run.held_out()
-    classes = run.summary.classes or []
-    scored = classes[1:] if len(classes) == 2 else classes
     if any(f"p_{name}" not in part for name in scored):
         return None
     predicted = np.concatenate([part[f"p_{name}"] for name in scored])
@@ -141,13 +149,13 @@ def calibration(run: StoredRun) -> Drawn | None:
     axes.plot([0, 1], [0, 1], **_DIAGONAL)
     highest = 0.0
     for rows in (groups == group for group in np.unique(groups)):
-        place, share = predicted[rows].mean(), observed[rows].mean()
+        place = predicted[rows].mean()
+        share = observed[rows].mean()
         low, high = rate_interval(share, rows.sum())
         axes.plot([place, place], [low, high], color=BLUE, linewidth=1)
         axes.plot(place, share, "o", color=BLUE, markersize=4, clip_on=False)
         highest = max(highest, place, high)
     limits = (0, min(1.0, 1.1 * highest))
-    subject = class_labels(run)[1] if len(scored) == 1 else "a class"
     axes.set(
         xlabel=f"Predicted probability of {subject}", ylabel="Observed share", xlim=limits, ylim=limits, aspect="equal"
     )

@@ -29,7 +29,9 @@ class RunText:
         self.findings = with_short_names(outcome.findings, self.namesakes)
 
     def details(self, warnings: list[str]) -> str:
-        summary, findings, config = self.summary, self.findings, self.config
+        summary = self.summary
+        findings = self.findings
+        config = self.config
         grids = findings.model_grids(summary) + performance_grids(summary, findings, config)
         sections = [
             verdict.estimates(summary, findings, config),
@@ -46,7 +48,9 @@ class RunText:
 
     def screen(self, n_warnings: int, ending: list[str], width: int) -> list[list[str]]:
         """The estimate, the model, what to worry about, and `ending`. The model's table gets the lines that are left."""
-        summary, findings, config = self.summary, self.findings, self.config
+        summary = self.summary
+        findings = self.findings
+        config = self.config
         estimates = verdict.estimates(summary, findings, config)
         worries = verdict.worries(summary, findings, config)
         worries += [f"There {'is 1 warning' if n_warnings == 1 else f'are {n_warnings} warnings'} above."] * bool(

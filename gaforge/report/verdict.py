@@ -33,9 +33,14 @@ def estimates(summary: Summary, findings: Findings, config: Config) -> list[str]
 def worries(summary: Summary, findings: Findings, config: Config) -> list[str]:
     lines = ["The run was interrupted: this is the best found so far."] * summary.interrupted
     lines += [line for held_out in _held_out(summary) for line in _near_chance(held_out, summary)]
+    for kind, metrics, _, _ in _held_out(summary):
+        if (rejected := 1 - metrics.get("coverage", 1.0)) > 0:
+            lines.append(f"{rejected:.0%} of the {kind.lower()} samples get no class, and only the AUC counts them.")
     lines += _winning_baselines(summary, findings) + _confounders(summary) + findings.cautions(summary)
     stability = summary.stability
-    if stability and stability.index is not None and stability.index < _UNSTABLE:
+    # Among few features, folds that choose nearly all of them agree no better than chance would.
+    is_selective = stability and 2 * stability.mean_k <= summary.n_features
+    if stability and is_selective and stability.index is not None and stability.index < _UNSTABLE:
         lines.append(
             f"Other samples would give other features: their stability across folds is {stability.index:.2f} of 1."
         )
@@ -129,7 +134,9 @@ def _study_lines(summary: Summary) -> list[str]:
 def _gain_lines(summary: Summary) -> list[str]:
     if not (adjusted := summary.adjusted) or adjusted.metric not in adjusted.covariates:
         return []
-    metric, gain, columns = adjusted.metric, adjusted.gain, listing(map(shown, adjusted.columns))
+    metric = adjusted.metric
+    gain = adjusted.gain
+    columns = listing(map(shown, adjusted.columns))
     line = (
         f"{adjusted.split.capitalize()} {metric_name(metric)} of {columns} alone {shown(adjusted.covariates[metric])}, "
         f"and with the signature {shown(adjusted.combined[metric])}"

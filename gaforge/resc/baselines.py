@@ -31,7 +31,8 @@ def _resampled(trainer: Trainer, rng: Generator) -> list[Predictor]:
     """With Re-SC's own learner."""
     from imblearn.over_sampling import SMOTE
 
-    X, is_rare = trainer.X, trainer.is_rare
+    X = trainer.X
+    is_rare = trainer.is_rare
     minority = np.flatnonzero(is_rare)
     majority = np.flatnonzero(~is_rare)
     plain = trainer.train(Examples(X, is_rare, np.arange(len(X)), is_balanced=False), rng)

@@ -17,7 +17,8 @@ def complexity(X: Array, rare: Array) -> dict[str, float]:
     centres = _covering_centres(distances, same)
     found = {"F2": _overlap_volume(X, rare)}
     for suffix, rows in (("", np.ones(len(X), dtype=bool)), ("_majority", ~rare), ("_minority", rare)):
-        near, far = own[rows, 0].sum(), foreign[rows, 0].sum()
+        near = own[rows, 0].sum()
+        far = foreign[rows, 0].sum()
         found |= {
             f"N1{suffix}": np.isin(np.flatnonzero(rows), crossing).mean() if suffix else len(crossing) / len(X),
             f"N2{suffix}": near / (near + far) if near + far else 0.5,
@@ -39,12 +40,17 @@ def _overlap_volume(X: Array, rare: Array) -> float:
 def _spanning_tree(distances: Array) -> Array:
     """Prim's algorithm."""
     count = len(distances)
-    edges, reach, via = np.empty((count - 1, 2), np.int64), np.full(count, np.inf), np.zeros(count, np.int64)
-    outside, latest = np.ones(count, dtype=bool), 0
+    edges = np.empty((count - 1, 2), np.int64)
+    reach = np.full(count, np.inf)
+    via = np.zeros(count, np.int64)
+    outside = np.ones(count, dtype=bool)
+    latest = 0
     for edge in edges:
-        outside[latest], reach[latest] = False, np.inf
+        outside[latest] = False
+        reach[latest] = np.inf
         closer = outside & (distances[latest] < reach)
-        reach[closer], via[closer] = distances[latest, closer], latest
+        reach[closer] = distances[latest, closer]
+        via[closer] = latest
         latest = int(reach.argmin())
         edge[:] = via[latest], latest
     return edges
@@ -53,7 +59,8 @@ def _spanning_tree(distances: Array) -> Array:
 def _covering_centres(distances: Array, same: Array) -> Array:
     """Spheres grow until they touch one of the other class. Largest first, each absorbs the rows inside it."""
     across = np.where(same, np.inf, distances)
-    enemy, gap = across.argmin(axis=1), across.min(axis=1)
+    enemy = across.argmin(axis=1)
+    gap = across.min(axis=1)
     radius = gap / 2
     for row in np.argsort(gap, kind="stable"):
         if gap[enemy[row]] < gap[row]:

@@ -34,7 +34,10 @@ def _distances(columns: Array, count: int, point: Array, out: Array) -> None:
     for row in range(count):
         out[row] = 0.0
     for d in range(0, len(point), 4):
-        p, q, r, s = point[d], point[d + 1], point[d + 2], point[d + 3]
+        p = point[d]
+        q = point[d + 1]
+        r = point[d + 2]
+        s = point[d + 3]
         for row in range(count):
             out[row] += _four_squares(
                 columns[d, row] - p, columns[d + 1, row] - q, columns[d + 2, row] - r, columns[d + 3, row] - s
@@ -50,7 +53,8 @@ def _transpose(rows: Array, start: int, count: int, columns: Array) -> None:
 
 @kernel
 def squared_distances(X: Array) -> Array:
-    columns, found = np.empty((X.shape[1], len(X))), np.empty((len(X), len(X)))
+    columns = np.empty((X.shape[1], len(X)))
+    found = np.empty((len(X), len(X)))
     _transpose(X, 0, len(X), columns)
     for row in range(len(X)):
         _distances(columns, len(X), X[row], found[row])
@@ -61,7 +65,8 @@ def squared_distances(X: Array) -> Array:
 def nearest(queries: Array, points: Array) -> Array:
     """The K + 1 smallest squared distances from each query to the points, ascending; infinite where they run out."""
     found = np.full((K + 1, len(queries)), np.inf)
-    columns, distance = np.empty((points.shape[1], _BLOCK)), np.empty(_BLOCK)
+    columns = np.empty((points.shape[1], _BLOCK))
+    distance = np.empty(_BLOCK)
     for start in range(0, len(points), _BLOCK):
         count = min(_BLOCK, len(points) - start)
         _transpose(points, start, count, columns)
@@ -75,7 +80,8 @@ def nearest(queries: Array, points: Array) -> Array:
 def nearest_among(rows: Array) -> Array:
     """As `nearest(rows, rows)`, with each distance worked out once for both of its ends."""
     found = np.full((K + 1, len(rows)), np.inf)
-    columns, distance = np.empty((rows.shape[1], _BLOCK)), np.empty(_BLOCK)
+    columns = np.empty((rows.shape[1], _BLOCK))
+    distance = np.empty(_BLOCK)
     for start in range(0, len(rows), _BLOCK):
         count = min(_BLOCK, len(rows) - start)
         _transpose(rows, start, count, columns)
@@ -95,7 +101,8 @@ def nearest_among(rows: Array) -> Array:
 @helper
 def _keep_nearest(distance: Array, count: int, found: Array, query: int) -> None:
     """Few blocks hold anything nearer, and that is quick to see."""
-    farthest, is_nearer = found[K, query], False
+    farthest = found[K, query]
+    is_nearer = False
     for place in range(count):
         is_nearer |= distance[place] < farthest
     for place in range(count if is_nearer else 0):
@@ -113,7 +120,8 @@ def _keep(distance: float, found: Array, row: int) -> None:
 def within(queries: Array, points: Array, radii: Array) -> Array:
     """Queries x words of bits, a bit for each point: whether the query lies within that point's squared radius."""
     found = np.zeros((len(queries), -(-len(points) // _WORD)), np.uint64)
-    columns, distance = np.empty((points.shape[1], _WORD)), np.empty(_WORD)
+    columns = np.empty((points.shape[1], _WORD))
+    distance = np.empty(_WORD)
     for word in range(found.shape[1]):
         start = word * _WORD
         count = min(_WORD, len(points) - start)
@@ -177,10 +185,21 @@ def foreign_neighbours(own_a: Array, foreign_a: Array, safety: Array, own_b: Arr
     for b in range(foreign_b.shape[1]):
         if safety[0] > -foreign_b[0, b]:
             continue
-        o1, o2, o3, o4, o5 = own_b[1, b], own_b[2, b], own_b[3, b], own_b[4, b], own_b[5, b]
-        f0, f1, f2, f3, f4 = foreign_b[0, b], foreign_b[1, b], foreign_b[2, b], foreign_b[3, b], foreign_b[4, b]
+        o1 = own_b[1, b]
+        o2 = own_b[2, b]
+        o3 = own_b[3, b]
+        o4 = own_b[4, b]
+        o5 = own_b[5, b]
+        f0 = foreign_b[0, b]
+        f1 = foreign_b[1, b]
+        f2 = foreign_b[2, b]
+        f3 = foreign_b[3, b]
+        f4 = foreign_b[4, b]
         for a in range(np.searchsorted(safety, -foreign_b[0, b], side="right")):
-            p1, p2, g0, g1 = own_a[1, a], own_a[2, a], foreign_a[0, a], foreign_a[1, a]
+            p1 = own_a[1, a]
+            p2 = own_a[2, a]
+            g0 = foreign_a[0, a]
+            g1 = foreign_a[1, a]
             own = (o1, o2, o3, o4, o5)
             for value in (p1, p2, own_a[3, a], own_a[4, a], own_a[5, a], p1 + o1, p1 + o2, p2 + o1):
                 own = _insert(own, value)

@@ -10,7 +10,7 @@ from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
 from gaforge.errors import InputError
 from gaforge.io.writing import csv_lines
-from gaforge.targets.base import spelled
+from gaforge.targets.base import as_labels
 
 MAX_EXPORT_CELLS = 200_000_000
 
@@ -58,12 +58,12 @@ def refuse_oversize_export(pairs: int, features: int) -> None:
 
 def export(pairs: Pairs, data: Dataset) -> Iterator[str]:
     """CSV text in the table's own units, a block at a time."""
-    columns = {name: spelled(cells, data.levels.get(name)) for name, cells in zip(data.features, data.X.T, strict=True)}
-    cells, labels, sources = (
-        csv_lines(columns)[1:],
-        csv_lines({"": spelled(data.y, data.classes)})[1:],
-        data.rows.tolist(),
-    )
+    columns = {
+        name: as_labels(cells, data.levels.get(name)) for name, cells in zip(data.features, data.X.T, strict=True)
+    }
+    cells = csv_lines(columns)[1:]
+    labels = csv_lines({"": as_labels(data.y, data.classes)})[1:]
+    sources = data.rows.tolist()
     titles = [
         "source_row_1",
         "source_row_2",

@@ -74,14 +74,18 @@ class State:
 
 class SetSearch:
     def __init__(self, overlap: Overlap, space: Array, first: Array, variant: str, settings: Resc) -> None:
-        self.overlap, self.space, self.first, self.settings = overlap, space, first, settings
+        self.overlap = overlap
+        self.space = space
+        self.first = first
+        self.settings = settings
         self.selection, self.crossover = VARIANTS[variant]
 
     def start(self, rng: Generator) -> State:
         return self._scored(self.first, State(Sets(np.empty(0), self.first[:0]), 0))
 
     def advance(self, state: State, generation: int, rng: Generator) -> State:
-        fit, members = state.sets.fit, state.sets.members
+        fit = state.sets.fit
+        members = state.sets.members
         count = 2 * (len(fit) // 2)
         if self.selection == "tournament":
             parents = tournament(fit, count, self.settings.tournament_size, rng)
@@ -97,7 +101,8 @@ class SetSearch:
     def _scored(self, members: Array, previous: State) -> State:
         """A set that was in the last generation keeps its fit."""
         known = {row.tobytes(): fit for row, fit in zip(np.sort(previous.sets.members), previous.sets.fit, strict=True)}
-        before, ordered = len(known), np.sort(members)
+        before = len(known)
+        ordered = np.sort(members)
         for row in ordered:
             if row.tobytes() not in known:
                 known[row.tobytes()] = 1 - self.overlap(row)
@@ -108,7 +113,8 @@ class SetSearch:
 def cross(mothers: Array, fathers: Array, method: str, rng: Generator) -> Array:
     """Two children for each pair. A row that a splice would repeat is replaced by another of the parents'."""
     pairs, size = mothers.shape
-    first, second = np.vstack([mothers, fathers]), np.vstack([fathers, mothers])
+    first = np.vstack([mothers, fathers])
+    second = np.vstack([fathers, mothers])
     if method == "gene_pool":
         union = np.hstack([first, second])
         order = np.argsort(rng.random(union.shape) + _repeated(union), axis=1)

@@ -22,7 +22,8 @@ def family_rows(path: str, method: str, alpha: float, n: int | None, column: str
     path = os.path.join(path, "results.csv") if os.path.isdir(path) else path
     name = display_name(path)
     text = Delimited(read_bytes(path), name)
-    lines, header = list(text.content.lines()), text.split.header
+    lines = list(text.content.lines())
+    header = text.split.header
     rows = [row for row in text.split.body(name) if not row.is_vacant]
     fit_column = require([column], header.cells, "--column", name)[0]
     comma = uses_decimal_comma([row.cells[fit_column] for row in rows], "auto", name)

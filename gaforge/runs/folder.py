@@ -46,7 +46,7 @@ OUTPUTS = (
 FIGURES = (
     "roc", "class_roc", "calibration", "scores", "predicted", "confusion", "kaplan_meier", "studies", "permutations",
     "convergence", "family", "frequency", "abundance", "fit_by_size", "by_size", "inclusion", "cells", "prototypes",
-    "methods", "overlap",
+    "methods", "overlap", "class_calibration",
 )  # fmt: skip
 
 

@@ -79,7 +79,8 @@ def migrated_summary(plain: dict[str, Any], config: Config) -> dict[str, Any]:
     """Before format 3 the outcome went by the number of classes, and the first metric listed was the leading one."""
     if plain["format_version"] >= 3:
         return plain
-    classes, best = plain["classes"], plain["best"]
+    classes = plain["classes"]
+    best = plain["best"]
     measured = [metrics for metrics in (plain["cv"], best["test"], best["train"]) if metrics]
     chance = {"auc": 0.5, "balanced_accuracy": 0.5, "r2": 0.0, "pearson": 0.0, "spearman": 0.0}
     if classes:

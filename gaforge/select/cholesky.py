@@ -27,7 +27,8 @@ class _LanesType(types.Type):  # type: ignore[misc]
     pass
 
 
-_lanes, _vector = _LanesType("gaforge.lanes"), ir.VectorType(ir.DoubleType(), LANES)
+_lanes = _LanesType("gaforge.lanes")
+_vector = ir.VectorType(ir.DoubleType(), LANES)
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _vector))
 
 
@@ -85,7 +86,8 @@ def _residual_sums(
 ) -> Array:
     factor, rows, inverse, weights, zero = scratch
     count, width = masks.shape
-    columns, sums = np.empty(width, np.int64), np.empty((count, LANES))
+    columns = np.empty(width, np.int64)
+    sums = np.empty((count, LANES))
     for subset in range(count):
         k = 0
         for column in range(width):
@@ -103,11 +105,16 @@ def _residual_sums(
                 top = j * (j + 1) // 2
                 for t in range(j if j >= first else 0):
                     _store(factor, top + t, _load(rows, 4 * t + j - first) * _load(inverse, t))
-                a, b, c, d = _load(rows, 4 * j), _load(rows, 4 * j + 1), _load(rows, 4 * j + 2), _load(rows, 4 * j + 3)
+                a = _load(rows, 4 * j)
+                b = _load(rows, 4 * j + 1)
+                c = _load(rows, 4 * j + 2)
+                d = _load(rows, 4 * j + 3)
                 for t in range(j):
                     by = _load(factor, top + t)
-                    a, b = a - by * _load(rows, 4 * t), b - by * _load(rows, 4 * t + 1)
-                    c, d = c - by * _load(rows, 4 * t + 2), d - by * _load(rows, 4 * t + 3)
+                    a = a - by * _load(rows, 4 * t)
+                    b = b - by * _load(rows, 4 * t + 1)
+                    c = c - by * _load(rows, 4 * t + 2)
+                    d = d - by * _load(rows, 4 * t + 3)
                 _store(rows, 4 * j, a)
                 _store(rows, 4 * j + 1, b)
                 _store(rows, 4 * j + 2, c)
@@ -133,7 +140,9 @@ def _residual_sums(
             for j in range(i):
                 _store(weights, j, _load(weights, j) - weight * _load(factor, i * (i + 1) // 2 + j))
         for i in range(k):
-            source, weight, across = columns[i] * (columns[i] + 1) // 2, _load(weights, i), _load(zero, 0)
+            source = columns[i] * (columns[i] + 1) // 2
+            weight = _load(weights, i)
+            across = _load(zero, 0)
             for j in range(i):
                 across = across + _load(held_out, source + columns[j]) * _load(weights, j)
             total = total + weight * (across + across + weight * _load(held_out, source + columns[i]))

@@ -74,7 +74,8 @@ def infer(
             row = replace(term, estimate=estimate, outcome=outcome)
             if np.isfinite(error):
                 row.standard_error = error
-                row.low, row.high = estimate - quantile * error, estimate + quantile * error
+                row.low = estimate - quantile * error
+                row.high = estimate + quantile * error
             if inference.ratio_name and row.feature:
                 row.ratio, row.ratio_low, row.ratio_high = map(_ratio, (estimate, row.low, row.high))
             inference.coefficients.append(row)

@@ -61,7 +61,8 @@ def ridge_alpha(settings: Select, estimator: Any) -> float | None:
     if settings.scoring not in ("", "r2"):
         return None
     if estimator is None:
-        name, given = settings.model or "", parameters(settings)
+        name = settings.model or ""
+        given = parameters(settings)
     else:
         from sklearn.linear_model import LinearRegression, Ridge
 
@@ -173,7 +174,8 @@ class EstimatorScorer:
     def cv_score(self, masks: Array) -> Array:
         """−infinity for a subset on which the estimator fails."""
         shares = [masks[start :: self.workers] for start in range(min(self.workers, len(masks)))]
-        scores, failures = np.empty(len(masks)), []
+        scores = np.empty(len(masks))
+        failures = []
         for start, found in Workers(self.workers, processes=True).as_finished(EstimatorScorer._score_all, self, shares):
             scores[start :: self.workers] = [-math.inf if isinstance(score, str) else score for score in found]
             failures += [score for score in found if isinstance(score, str)]
@@ -188,8 +190,10 @@ class EstimatorScorer:
         import sklearn
         from sklearn.metrics import get_scorer
 
-        scorer, found = get_scorer("neg_mean_squared_error" if self.pooled else self.scoring), list[float | str]()
-        splits, sizes = self.splits, [len(split.held_out) for split in self.splits]
+        scorer = get_scorer("neg_mean_squared_error" if self.pooled else self.scoring)
+        found = list[float | str]()
+        splits = self.splits
+        sizes = [len(split.held_out) for split in self.splits]
         with warnings.catch_warnings(action="ignore"), sklearn.config_context(assume_finite=True):
             for mask in masks:
                 X = self.X[:, mask]

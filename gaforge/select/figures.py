@@ -36,6 +36,7 @@ FIGURES = [
     performance.class_roc,
     survival.kaplan_meier,
     performance.calibration,
+    performance.class_calibration,
     performance.confusion,
     inclusion,
     fit_by_size,

@@ -73,7 +73,8 @@ class Fitness:
         if alpha is not None and (own_folding or self.criterion != "cv" or target.weights is not None):
             if not own_folding:
                 raise InputError("With weights or an information criterion, cv must hold each row out at most once.")
-            labels, forward = own_folding.labels, own_folding.forward
+            labels = own_folding.labels
+            forward = own_folding.forward
             self.scorer = LinearScorer(X, y, labels, alpha, workers, pooled, forward, frequencies(target))
         elif self.criterion != "cv":
             raise InputError(
@@ -155,7 +156,8 @@ class Fitness:
 
 
 def _folds(train: Dataset, settings: Select, context: Context) -> Folding:
-    target, design = train.target, train.design
+    target = train.target
+    design = train.design
     count = min(settings.folds, max(2, target.most_inner_folds(design)))
     if design.groups is not None or design.times is not None or settings.shuffle:
         return design.inner_folds(target.strata, count, context.rng("fitness folds"))

@@ -46,14 +46,17 @@ class FittedSelection(Fitted):
         self.models = {"best": self.model}
 
     def _search(self, context: Context) -> Subsets:
-        fitness, search, settings = self.fitness, self.search, self.settings
+        fitness = self.fitness
+        search = self.search
+        settings = self.settings
         stopping = Stopping(settings.n_gen, settings.patience or None)
         searches_locally = fitness.has_deviance if settings.local_search is None else settings.local_search
         estimated = 0
         if fitness.is_guided:
             guided = GuidedSearch(search, fitness, context)
             self.history = guided.run(stopping, searches_locally).history
-            archive, estimated = guided.archive, guided.estimated
+            archive = guided.archive
+            estimated = guided.estimated
         else:
             evolved = evolve(search, stopping, context)
             self.history = evolved.history
@@ -75,7 +78,8 @@ class FittedSelection(Fitted):
         return archive
 
     def _with_threshold(self, model: SelectedModel) -> SelectedModel:
-        settings, train = self.settings, self.train
+        settings = self.settings
+        train = self.train
         if settings.false_negative_cost:
             if model.predict(train).probabilities is None:
                 raise InputError(f"--cost needs probabilities, and {self.name} gives none. Use --recall.")
@@ -83,7 +87,8 @@ class FittedSelection(Fitted):
         if not settings.min_recall:
             return model
         # A model's own rows get scores that are too sure.
-        scores, weights = [], []
+        scores = []
+        weights = []
         for training, held_out in self.fitness.splits:
             if len(held_cases := held_out[train.y[held_out] == 1]):
                 cases = train.take(held_cases)
@@ -171,7 +176,8 @@ class FittedSelection(Fitted):
 
 
 def _bounds(fitness: Fitness) -> Bounds:
-    settings, train = fitness.settings, fitness.train
+    settings = fitness.settings
+    train = fitness.train
     kept = np.zeros(len(train.features), dtype=bool)
     kept[require(settings.keep, train.features, "select.keep", "the table")] = True
     least = max(1, settings.min_features, int(kept.sum()))
@@ -194,5 +200,7 @@ def _formula(model: LinearModel) -> str | None:
 
 def _reduced(data: Dataset, features: list[str]) -> Columns:
     return (
-        {"sample": data.samples} | data.columns(features) | {data.target.name or "target": data.target.spelled(data.y)}
+        {"sample": data.samples}
+        | data.columns(features)
+        | {data.target.name or "target": data.target.as_labels(data.y)}
     )

@@ -60,7 +60,8 @@ class LikelihoodScorer:
 
     def _standardise(self, place: int) -> None:
         column = self.columns[place]
-        lowest, highest = column.min(), column.max()
+        lowest = column.min()
+        highest = column.max()
         is_two_valued = ((column == lowest) | (column == highest)).all()
         self.centres[place] = np.average(column, weights=self.target.counts) if highest > lowest else lowest
         column -= self.centres[place]

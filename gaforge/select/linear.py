@@ -63,7 +63,10 @@ class LinearScorer:
         self.splits = Folding(folds, forward).splits()
         self.pooled = pooled
         self._factors: dict[int | None, Factors] = {}
-        self.X, self.y, self.alpha, self.threads = X, y, alpha, threads
+        self.X = X
+        self.y = y
+        self.alpha = alpha
+        self.threads = threads
         self.rows = [np.flatnonzero(folds == fold) for fold in range(folds.max() + 1)]
         passes = math.ceil(len(self.rows) / (LANES - 1))
         if X.shape[1] > MAX_COLUMNS or X.shape[1] ** 2 * LANES * passes > MAX_GRAM_CELLS:
@@ -142,10 +145,13 @@ class LinearScorer:
         """Pooled from the folds' own moments. Subtracting a fold from the total would cancel digits."""
         lower = np.tril_indices(self.X.shape[1] + 1)
         origin = np.append(np.median(self.X[:100], axis=0), np.median(self.y[:100]))
-        counts, moments = np.array([self.weights[rows].sum() for rows in self.rows]), []
+        counts = np.array([self.weights[rows].sum() for rows in self.rows])
+        moments = []
         for rows in self.rows:
             block = np.column_stack([self.X[rows], self.y[rows]]) - origin
-            lowest, highest, mean = block.min(axis=0), block.max(axis=0), np.average(block, 0, self.weights[rows])
+            lowest = block.min(axis=0)
+            highest = block.max(axis=0)
+            mean = np.average(block, 0, self.weights[rows])
             block -= mean
             block *= np.sqrt(self.weights[rows, None])
             moments.append((lowest, highest, mean, (block.T @ block)[lower]))
@@ -158,8 +164,10 @@ class LinearScorer:
         def lane(left_out: int) -> tuple[Array, Array]:
             folds = np.arange(len(counts))
             used = folds < left_out if self.forward and left_out >= 0 else folds != left_out
-            centre, diagonal = counts[used] @ means[used] / counts[used].sum(), lower[0] == lower[1]
-            training, held_out = scatter(used, centre), scatter(used if left_out < 0 else folds == left_out, centre)
+            centre = counts[used] @ means[used] / counts[used].sum()
+            diagonal = lower[0] == lower[1]
+            training = scatter(used, centre)
+            held_out = scatter(used if left_out < 0 else folds == left_out, centre)
             training[diagonal] += self.alpha
             varies = highs[used].max(axis=0) > lows[used].min(axis=0)
             unit = np.append((varies / np.sqrt(np.maximum(training[diagonal], 1e-300)))[:-1], 1.0)

@@ -65,7 +65,8 @@ def cross(first: Array, second: Array, settings: Select, rng: Generator) -> Arra
 def mutate(masks: Array, kept: Array, settings: Select, rng: Generator) -> Array:
     if settings.mutation_method == "flip":
         return masks ^ (rng.random(masks.shape) < settings.mutation_rate)
-    leaving, entering = masks & ~kept, ~masks
+    leaving = masks & ~kept
+    entering = ~masks
     swaps = rng.binomial(masks.shape[1], settings.mutation_rate, len(masks))
     swaps = np.minimum(swaps, np.minimum(leaving.sum(axis=1), entering.sum(axis=1)))
     priority = rng.random(masks.shape)

@@ -14,7 +14,8 @@ from gaforge.evolution.loop import Standing
 from gaforge.evolution.selection import elite
 from gaforge.select.operators import Bounds, choose_parents, cross, mutate
 
-_SWAPPED_OUT, _SWAPPED_IN = 20, 40
+_SWAPPED_OUT = 20
+_SWAPPED_IN = 40
 _CLIMBS = 40
 CLIMBING_BUDGET = 150_000
 
@@ -34,7 +35,9 @@ class State:
 
 class SubsetSearch:
     def __init__(self, fitness: Callable[[Array], Array], bounds: Bounds, settings: Select) -> None:
-        self.fitness, self.bounds, self.settings = fitness, bounds, settings
+        self.fitness = fitness
+        self.bounds = bounds
+        self.settings = settings
         self.size = settings.pop_size or max(2 * len(bounds.kept), 4)
         self.known: dict[bytes, float] = {}
 
@@ -46,7 +49,8 @@ class SubsetSearch:
 
     def advance(self, state: State, generation: int, rng: Generator) -> State:
         self._recall(state.archive)
-        settings, population = self.settings, state.population
+        settings = self.settings
+        population = state.population
         replaced = min(max(1, round(self.size * settings.generation_gap)), self.size - settings.elitism)
         masks = self.masks(population)
         first, second = choose_parents(population.fit, -(-replaced // 2), settings, rng)
@@ -88,19 +92,22 @@ class SubsetSearch:
             top, fit = self.climb(self.bounds.repair((best ^ (moved & (climb > 0)))[None], rng)[0], found, context)
             peaks.append(top)
             if fit > best_fit:
-                best, best_fit = top, fit
+                best = top
+                best_fit = fit
             context.report("Local search", climb + 1, _CLIMBS, f"k {best.sum()}")
         return self.scored(np.unique(peaks, axis=0))[0]
 
     def climb(self, mask: Array, found: list[Subsets], context: Context) -> tuple[Array, float]:
         def fits(masks: Array) -> Array:
-            allowed, values = self.bounds.allow(masks), np.full(len(masks), -np.inf)
+            allowed = self.bounds.allow(masks)
+            values = np.full(len(masks), -np.inf)
             scored, fresh = self.scored(masks[allowed])
             values[allowed] = scored.fit
             found.append(fresh)
             return values
 
-        fit, flips = fits(mask[None])[0], np.eye(len(mask), dtype=bool)
+        fit = fits(mask[None])[0]
+        flips = np.eye(len(mask), dtype=bool)
         while not context.stop.is_set():
             single = fits(mask ^ flips)
             order = np.argsort(-single, kind="stable")
@@ -109,14 +116,16 @@ class SubsetSearch:
                 moves = moves[2 ** np.arange(len(moves).bit_length()) - 1]
             else:
                 # At a size limit the barred moves say nothing about which features to swap, so all are tried.
-                leaving, entering = order[(mask & ~self.bounds.kept)[order]], order[~mask[order]]
+                leaving = order[(mask & ~self.bounds.kept)[order]]
+                entering = order[~mask[order]]
                 leaving = leaving[: _SWAPPED_OUT if mask.sum() > self.bounds.least else None]
                 entering = entering[: _SWAPPED_IN if mask.sum() < self.bounds.most else None]
                 moves = (flips[leaving[:_SWAPPED_IN], None] | flips[entering]).reshape(-1, len(mask))
             values = fits(mask ^ moves)
             if not values.max(initial=-np.inf) > fit + 1e-12:
                 break
-            mask, fit = mask ^ moves[values.argmax()], values.max()
+            mask = mask ^ moves[values.argmax()]
+            fit = values.max()
         return mask, float(fit)
 
     def _recall(self, archive: Subsets) -> None:

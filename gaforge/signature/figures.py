@@ -43,15 +43,18 @@ def scores(run: StoredRun) -> Drawn | None:
     figure, axes = canvas()
     caption = split_words(run)
     if not run.summary.cv:
-        values, title = part["score"], "Score"
+        values = part["score"]
+        title = "Score"
         axes.axhline(best.threshold, color="black", linestyle="--", linewidth=0.9)
         if best.reject_from is not None:
             axes.axhspan(best.reject_from, best.reject_to, color=GREY, alpha=0.15, linewidth=0)
         caption += f" The dashed line is the threshold, {shown(best.threshold)}, set on the training samples."
     elif f"p_{classes[1]}" in part:
-        values, title = part[f"p_{classes[1]}"], f"Probability of {class_labels(run)[1]}"
+        values = part[f"p_{classes[1]}"]
+        title = f"Probability of {class_labels(run)[1]}"
     else:
-        values, title = np.empty(len(part["score"])), "Percentile of the score in its fold"
+        values = np.empty(len(part["score"]))
+        title = "Percentile of the score in its fold"
         for rows in (part["fold"] == fold for fold in np.unique(part["fold"])):
             values[rows] = 100 * (midranks(part["score"][rows]) - 0.5) / rows.sum()
         caption += " Each fold's model has its own scale."
@@ -122,7 +125,8 @@ def abundance(run: StoredRun) -> Drawn | None:
     has_presence = np.min(found.get("prevalence", 1)) < 1
     widths = [3, 2] if has_presence else [1]
     figure, panels = canvas(len(widths), len(found["features"]) + 2, sharey=True, width_ratios=widths, squeeze=False)
-    level, presence = panels[0, 0], panels[0, -1]
+    level = panels[0, 0]
+    presence = panels[0, -1]
     count = len(found["quartiles"])
     handles = []
     lowest = np.inf
@@ -182,7 +186,8 @@ def fit_by_size(run: StoredRun) -> Drawn | None:
         return None
     results = run.table("results.csv")
     figure, axes = canvas()
-    handles, languages = [], sorted(set(results["language"]))
+    handles = []
+    languages = sorted(set(results["language"]))
     for code, language in enumerate(languages):
         fit, k = (results[name][results["language"] == language] for name in ("fit", "k"))
         sizes, best = np.unique(k, return_index=True)
@@ -232,6 +237,7 @@ FIGURES = [
     survival.kaplan_meier,
     performance.predicted,
     performance.calibration,
+    performance.class_calibration,
     scores,
     serves("multiclass")(performance.confusion),
     by_size,

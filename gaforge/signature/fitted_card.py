@@ -92,7 +92,9 @@ class FittedCard(Fitted):
         return share | {"card": self.found.card.model_dump(), "family": [card.k for card in members]}
 
     def describe(self, test: Dataset | None, folds: Folds) -> Description:
-        config, found, train = self.config, self.found, self.train
+        config = self.config
+        found = self.found
+        train = self.train
         test = test if test and test.target.varies else None
         labels = class_names(train.classes, config)
         card = self.described_card
@@ -197,7 +199,8 @@ class FittedCard(Fitted):
         return described
 
     def _feature_table(self, members: list[Scorecard]) -> Columns:
-        found, count = self.found, len(self.pool)
+        found = self.found
+        count = len(self.pool)
         usage = np.bincount(np.concatenate([found.features[: card.k] for card in members]), minlength=count)
         further = {
             "selection_frequency": found.frequency,

@@ -16,7 +16,7 @@ from gaforge.signature.analysis.family import family_of, merged, portable
 from gaforge.signature.analysis.importance import Losses, importance_table, measure_losses
 from gaforge.signature.analysis.voting import assemble
 from gaforge.signature.findings import BestSignature, Family, JuryMakeup, MergedFamily, SignatureFindings
-from gaforge.signature.genome.population import Models
+from gaforge.signature.genome.population import Population
 from gaforge.signature.genome.ranking import ranked
 from gaforge.signature.models.panel import Panel, Signature
 from gaforge.signature.output.directions import direction_table, directions
@@ -43,7 +43,7 @@ class FittedPopulation(Fitted):
         self.rule = scorer.measure.rule(scorer.scores(best))
         self.models = {"best": Signature(panel=Panel.of(best, scorer.pool), rule=self.rule)}
         self.holds_gil = algo not in ("ga", "beam")
-        self.experts: Models | None = None
+        self.experts: Population | None = None
         if self.found.jury:
             self.models["jury"] = self.found.jury
         elif config.voting.vote and (
@@ -56,7 +56,8 @@ class FittedPopulation(Fitted):
         return formulas(self.found.models.take(slice(1)), self.scorer.pool)[0]
 
     def fold_share(self, held_out: Dataset) -> dict[str, Any]:
-        on_fold, share = self._scorer_on(held_out), {}
+        on_fold = self._scorer_on(held_out)
+        share = {}
         members = self._family(self.found.models, self.scorer)
         if on_fold and self.config.importance.compute_importance:
             share["losses"] = asdict(
@@ -68,17 +69,17 @@ class FittedPopulation(Fitted):
 
     def describe(self, test: Dataset | None, folds: Folds) -> Description:
         shares = folds.shares
-        scorer, config, on_test = self.scorer, self.config, self._scorer_on(test)
+        scorer = self.scorer
+        config = self.config
+        on_test = self._scorer_on(test)
         members = self._family(self.found.models, scorer)
-        results, features = (
-            model_table(self.found.models, scorer, on_test),
-            feature_table(
-                scorer.pool,
-                members.usage(len(scorer.pool)) / len(members),
-                members.features[0, : members.k[0]],
-                self.found.feature_columns,
-                config.data.feature_selection_method,
-            ),
+        results = model_table(self.found.models, scorer, on_test)
+        features = feature_table(
+            scorer.pool,
+            members.usage(len(scorer.pool)) / len(members),
+            members.features[0, : members.k[0]],
+            self.found.feature_columns,
+            config.data.feature_selection_method,
         )
         prevalence = dict(zip(features["feature"], features["fbm_prevalence"].tolist(), strict=True))
         tables = {"features.csv": features}
@@ -125,7 +126,7 @@ class FittedPopulation(Fitted):
             n_preselected=len(scorer.pool),
         )
 
-    def _plots(self, members: Models) -> dict[str, Any]:
+    def _plots(self, members: Population) -> dict[str, Any]:
         ranks = shown_ranks(len(members))
         some = members.take(ranks)
         pool = self.scorer.pool
@@ -137,9 +138,10 @@ class FittedPopulation(Fitted):
         return {"fbm": family, "abundance": abundance_plot(self.train, pool, members.features[0, : members.k[0]])}
 
     def _importance(
-        self, members: Models, on_test: Scorer | None, shares: list[dict[str, Any]], prevalence: dict[str, float]
+        self, members: Population, on_test: Scorer | None, shares: list[dict[str, Any]], prevalence: dict[str, float]
     ) -> Columns:
-        found, where = [Losses(**share["losses"]) for share in shares if "losses" in share], "out-of-fold"
+        found = [Losses(**share["losses"]) for share in shares if "losses" in share]
+        where = "out-of-fold"
         if not found:
             found = [
                 measure_losses(members, on_test or self.scorer, self.config.importance, self.context.rng("importance"))
@@ -147,7 +149,7 @@ class FittedPopulation(Fitted):
             where = "test" if on_test else "train"
         return importance_table(found, prevalence, where, self.train, self.config.importance)
 
-    def _family(self, models: Models, scorer: Scorer) -> Models:
+    def _family(self, models: Population, scorer: Scorer) -> Population:
         return family_of(models, scorer, self.config.cv.cv_best_models_ci_alpha, self.config.cv.cv_fbm_ci_method)
 
     def _scorer_on(self, data: Dataset | None) -> Scorer | None:

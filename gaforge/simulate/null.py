@@ -25,7 +25,8 @@ def null_table(task: str, design: NullDesign, seed: int, rows: int = 160) -> Col
         # A class needs a series that returns; a random walk may stay on one side for good.
         latent = _series(latent, np.append(1.0 if task == "select" else 0.9, np.ones(width)))
         about["date"] = (np.datetime64("2020-01-01") + np.arange(rows)).astype(str)
-    signal, X = latent[:, 0], latent[:, 1:]
+    signal = latent[:, 0]
+    X = latent[:, 1:]
     if task == "signature":
         X = np.exp(X / X.std())
         X /= X.sum(axis=1, keepdims=True)

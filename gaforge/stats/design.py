@@ -74,7 +74,8 @@ class Design:
         Each study keeps its own. A series is rotated in time. Groups that each have one outcome swap them; other
         groups are shuffled within.
         """
-        count, groups = len(outcomes), self.groups
+        count = len(outcomes)
+        groups = self.groups
         rows = np.empty(count, np.int64)
         if self.studies is not None:
             for study in np.unique(self.studies):

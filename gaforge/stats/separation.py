@@ -47,7 +47,8 @@ def _count_halves(negatives: Array, positives: Array, halves: Array) -> None:
     block = np.uint64(_MODELS_A_BLOCK)
     for positive in range(np.uint64(len(positives)) // block):
         for lane in range(block):
-            score, total = positives[positive * block + lane], halves[lane]
+            score = positives[positive * block + lane]
+            total = halves[lane]
             for step in range(np.uint64(_NEGATIVES_A_PASS)):
                 negative = negatives[step * block + lane]
                 total = np.int32(total + np.int32(negative < score) + np.int32(negative <= score))
@@ -109,19 +110,25 @@ def sorted_auc(scores: Array, negatives: int) -> Array:
 
     Each step of a merge waits for the one before, so the four merges of two models run side by side.
     """
-    count, cells = len(scores), scores.reshape(-1)
-    n0, n, zero = np.uint64(negatives), np.uint64(scores.shape[1]), np.uint64(0)
+    count = len(scores)
+    cells = scores.reshape(-1)
+    n0 = np.uint64(negatives)
+    n = np.uint64(scores.shape[1])
+    zero = np.uint64(0)
     auc = np.empty(count)
     for model in range(0, count, 2):
         other = min(model + 1, count - 1)
-        first, second = np.uint64(model) * n, np.uint64(other) * n
+        first = np.uint64(model) * n
+        second = np.uint64(other) * n
         a = b = (first, first + n0, zero)
         c = d = (second, second + n0, zero)
         steps = min(n0, n - n0)
         while steps:
             for _ in range(steps):
-                a, b = _merge_step(cells, a, False), _merge_step(cells, b, True)
-                c, d = _merge_step(cells, c, False), _merge_step(cells, d, True)
+                a = _merge_step(cells, a, False)
+                b = _merge_step(cells, b, True)
+                c = _merge_step(cells, c, False)
+                d = _merge_step(cells, d, True)
             steps = min(_steps_left(a, first, n0, n), _steps_left(b, first, n0, n))
             steps = min(steps, _steps_left(c, second, n0, n), _steps_left(d, second, n0, n))
         pairs = 2.0 * n0 * (n - n0)
@@ -133,14 +140,16 @@ def sorted_auc(scores: Array, negatives: int) -> Array:
 @helper
 def _objective(goal: Objective, tp: float, fp: float, n0: float, n1: float) -> float:
     """Each is one division of whole numbers, so that equal values tie exactly."""
-    tn, fn = n0 - fp, n1 - tp
+    tn = n0 - fp
+    fn = n1 - tp
     if goal.code == _RATES:
         weights = goal.sensitivity_weight + goal.specificity_weight
         return (goal.sensitivity_weight * (tp * n0) + goal.specificity_weight * (tn * n1)) / (weights * n0 * n1)
     if goal.code == _G_MEAN:
         return math.sqrt(tp * tn / (n0 * n1))
     if goal.code == _MCC:
-        agreement, margins = tp * tn - fp * fn, (tp + fp) * (tn + fn) * n0 * n1
+        agreement = tp * tn - fp * fn
+        margins = (tp + fp) * (tn + fn) * n0 * n1
         return math.copysign(math.sqrt(agreement * agreement / margins), agreement) if margins else 0.0
     part, whole = (
         (2 * tp, 2 * tp + fp + fn) if goal.code == _F1 else (tp, tp + fp) if goal.code == _PPV else (tn, tn + fn)
@@ -157,10 +166,12 @@ def _beyond(largest: float) -> float:
 def sorted_thresholds(scores: Array, n0: int, goal: Objective) -> tuple[Array, Array]:
     """The lowest observed score, or the largest + 1, that maximises the objective; and that maximum."""
     count, n = scores.shape
-    thresholds, best = np.empty(count), np.full(count, -np.inf)
+    thresholds = np.empty(count)
+    best = np.full(count, -np.inf)
     for model in range(count):
         row = scores[model]
-        i, j = 0, n0
+        i = 0
+        j = n0
         while True:
             done = i == n0 and j == n
             if done:
@@ -169,7 +180,8 @@ def sorted_thresholds(scores: Array, n0: int, goal: Objective) -> tuple[Array, A
                 candidate = row[i] if j == n or (i < n0 and row[i] < row[j]) else row[j]
             value = _objective(goal, float(n - j), float(n0 - i), float(n0), float(n - n0))
             if value > best[model]:
-                thresholds[model], best[model] = candidate, value
+                thresholds[model] = candidate
+                best[model] = value
             if done:
                 break
             while i < n0 and not row[i] > candidate:
@@ -186,9 +198,11 @@ def sorted_ties(scores: Array, n0: int) -> Array:
     ties = np.zeros(count)
     for model in range(count):
         row = scores[model]
-        i, j = 0, n0
+        i = 0
+        j = n0
         while i < n0 or j < n:
-            value, before = row[i] if j == n or (i < n0 and row[i] < row[j]) else row[j], i + j
+            value = row[i] if j == n or (i < n0 and row[i] < row[j]) else row[j]
+            before = i + j
             while i < n0 and not row[i] > value:
                 i += 1
             while j < n and not row[j] > value:
@@ -205,7 +219,8 @@ def objective_at(scores: Array, n0: int, thresholds: Array, goal: Objective) -> 
         tp = fp = 0.0
         for sample in range(n):
             called = scores[model, sample] >= thresholds[model]
-            tp, fp = tp + called * (sample >= n0), fp + called * (sample < n0)
+            tp = tp + called * (sample >= n0)
+            fp = fp + called * (sample < n0)
         values[model] = _objective(goal, tp, fp, float(n0), float(n - n0))
     return values
 
@@ -220,9 +235,13 @@ def resampled_thresholds(scores: Array, order: Array, n0: int, counts: Array, go
     resamples = counts.shape[1]
     size0 = size1 = 0.0
     for sample in range(n):
-        size0, size1 = size0 + counts[sample, 0] * (sample < n0), size1 + counts[sample, 0] * (sample >= n0)
+        size0 = size0 + counts[sample, 0] * (sample < n0)
+        size1 = size1 + counts[sample, 0] * (sample >= n0)
     thresholds = np.empty((count, resamples))
-    tp, fp, called, best = np.empty(resamples), np.empty(resamples), np.empty(resamples), np.empty(resamples)
+    tp = np.empty(resamples)
+    fp = np.empty(resamples)
+    called = np.empty(resamples)
+    best = np.empty(resamples)
     for model in range(count):
         chosen = thresholds[model]
         nobody = _objective(goal, 0.0, 0.0, size0, size1)
@@ -231,7 +250,9 @@ def resampled_thresholds(scores: Array, order: Array, n0: int, counts: Array, go
             best[draw], chosen[draw] = nobody, _beyond(scores[model, order[model, n - 1]])
         for place in range(n - 1, -1, -1):
             sample = order[model, place]
-            candidate, tally, drawn = scores[model, sample], fp if sample < n0 else tp, counts[sample]
+            candidate = scores[model, sample]
+            tally = fp if sample < n0 else tp
+            drawn = counts[sample]
             for draw in range(resamples):
                 tally[draw] += drawn[draw]
             if place and scores[model, order[model, place - 1]] == candidate:
@@ -249,7 +270,8 @@ def _offer(goal: Objective, candidate: float, state: tuple[Array, ...], n0: floa
     """Inlined with a constant objective, the loop has no branch left."""
     tp, fp, called, best, chosen = state
     for draw in range(len(tp)):
-        value, total = _objective(goal, tp[draw], fp[draw], n0, n1), tp[draw] + fp[draw]
+        value = _objective(goal, tp[draw], fp[draw], n0, n1)
+        total = tp[draw] + fp[draw]
         better = (value >= best[draw]) & (total > called[draw])
         best[draw] = value if better else best[draw]
         chosen[draw] = candidate if better else chosen[draw]

@@ -42,7 +42,8 @@ def grouped_parts(strata: Array, groups: Array, shares: Array, rng: Generator) -
     # Large groups go first; sizes within a factor of two count as equal, so that repeats differ.
     order = order[np.argsort(-np.floor(np.log2(makeup.sum(axis=1)[order])), kind="stable")]
     makeup /= makeup.sum(axis=0)
-    filled, part_of = np.zeros((len(shares), makeup.shape[1])), np.empty(len(makeup), np.int64)
+    filled = np.zeros((len(shares), makeup.shape[1]))
+    part_of = np.empty(len(makeup), np.int64)
     for group in order:
         crowding = (filled + makeup[group] / 2) @ makeup[group] / shares
         part_of[group] = np.lexsort((filled.sum(axis=1), crowding))[0]

@@ -48,7 +48,8 @@ def student_t(cells: Array, n0: int) -> tuple[Array, Array]:
     from scipy.special import stdtr
 
     n = cells.shape[1]
-    negative, positive = cells[:, :n0], cells[:, n0:]
+    negative = cells[:, :n0]
+    positive = cells[:, n0:]
     lean = positive.mean(axis=1) - negative.mean(axis=1)
     pooled = (negative.var(axis=1) * n0 + positive.var(axis=1) * (n - n0)) / max(n - 2, 1)
     error = np.sqrt(np.maximum(pooled, 1e-300) * (1 / n0 + 1 / (n - n0)))
@@ -59,7 +60,8 @@ def bayesian_fisher(cells: Array, n0: int) -> tuple[Array, Array]:
     """log10 B and −|log10 B|, where B is the ratio of the two one-sided Fisher p-values of presence."""
     n1 = cells.shape[1] - n0
     log_factorial = np.concatenate([[0.0], np.cumsum(np.log(np.arange(1, n0 + n1 + 1)))])
-    observed, total = (cells[:, :n0] > 0).sum(axis=1)[:, None], (cells > 0).sum(axis=1)[:, None]
+    observed = (cells[:, :n0] > 0).sum(axis=1)[:, None]
+    total = (cells > 0).sum(axis=1)[:, None]
     in_negatives = np.arange(n0 + 1)
     in_positives = np.clip(total - in_negatives, 0, n1)
     weight = -sum(log_factorial[part] for part in (in_negatives, n0 - in_negatives, in_positives, n1 - in_positives))

@@ -110,15 +110,15 @@ class Target(ABC):
         """The samples of each class, or the events and the censored."""
         return None
 
-    def spelled(self, values: Array) -> Array:
+    def as_labels(self, values: Array) -> Array:
         """A prediction's values, as they are printed."""
         return values
 
     def truth_columns(self) -> Columns:
-        return {"truth": self.spelled(self.y)}
+        return {"truth": self.as_labels(self.y)}
 
     def prediction_columns(self, prediction: Prediction) -> Columns:
-        return {"score": prediction.score, "prediction": self.spelled(prediction.value)} | prediction.extra
+        return {"score": prediction.score, "prediction": self.as_labels(prediction.value)} | prediction.extra
 
     # Splits and shuffles
 
@@ -378,7 +378,7 @@ class Target(ABC):
         """For a few standardised columns."""
 
 
-def spelled(values: Array, labels: list[str] | None) -> Array:
+def as_labels(values: Array, labels: list[str] | None) -> Array:
     """Codes as their labels, with "" for NaN. Without labels, the values are numbers and stay so."""
     if labels is None:
         return values

@@ -12,7 +12,7 @@ from gaforge.stats.design import Design, Folding, Split
 from gaforge.stats.intervals import rate_interval
 from gaforge.stats.metrics import Intervals, Metrics
 from gaforge.targets import copies
-from gaforge.targets.base import Target, spelled
+from gaforge.targets.base import Target, as_labels
 from gaforge.targets.prediction import Prediction
 
 if TYPE_CHECKING:
@@ -70,8 +70,8 @@ class Classes(Target):
         if not self.varies:
             raise InputError("The training samples all have the same class, so there is nothing to tell apart.")
 
-    def spelled(self, values: Array) -> Array:
-        return spelled(values, self.classes)
+    def as_labels(self, values: Array) -> Array:
+        return as_labels(values, self.classes)
 
     def prediction_columns(self, prediction: Prediction) -> Columns:
         columns = super().prediction_columns(prediction)

@@ -4,6 +4,9 @@ import numpy as np
 
 from gaforge.arrays import Array
 
+_FEWEST_BINNED = 30
+_MOST_BINS = 10
+
 _FEWEST_ROWS = 8
 _FIRST_ROWS = 48
 _MANY_RANKS = 30
@@ -15,7 +18,8 @@ def class_copies(X: Array, y: Array) -> list[int]:
     classes, firsts, codes = np.unique(y[known], return_index=True, return_inverse=True)
     if len(known) < max(_FEWEST_ROWS, 2 * len(classes)):
         return []
-    first, model = X[known[:_FIRST_ROWS]], X[known[firsts[codes[:_FIRST_ROWS]]]]
+    first = X[known[:_FIRST_ROWS]]
+    model = X[known[firsts[codes[:_FIRST_ROWS]]]]
     differing = (first < model) | (first > model)
     telling = ~(X[known[firsts[0]]] == X[known[firsts[-1]]])
     return [column for column in np.flatnonzero(~differing.any(axis=0) & telling).tolist() if recodes(X[:, column], y)]
@@ -62,7 +66,8 @@ def bins(values: Array, y: Array) -> bool:
     order = np.argsort(y, kind="stable")[: np.count_nonzero(~np.isnan(y))]
     order = order[~np.isnan(values[order])]
     cuts = np.flatnonzero(np.diff(values[order]))
-    if len(order) < 30 or not 0 < len(cuts) == len(np.unique(values[order])) - 1 < 10:
+    are_in_blocks = len(cuts) == len(np.unique(values[order])) - 1
+    if len(order) < _FEWEST_BINNED or not are_in_blocks or not 0 < len(cuts) < _MOST_BINS:
         return False
     if cuts[0] < 4 or cuts[-1] > len(order) - 6:
         return False
@@ -75,7 +80,8 @@ def bins(values: Array, y: Array) -> bool:
 
 def _converts(values: Array, y: Array) -> bool:
     filled = ~np.isnan(values)
-    values, y = values[filled], y[filled]
+    values = values[filled]
+    y = y[filled]
     if len(np.unique(values)) < _FEWEST_ROWS:
         return False
     ranks, target_ranks = (np.unique(part, return_inverse=True)[1] for part in (values, y))

@@ -15,7 +15,7 @@ from gaforge.stats.metrics import Intervals, Metrics
 from gaforge.stats.risk_sets import RiskSets
 from gaforge.stats.rounding import rounded
 from gaforge.targets import copies
-from gaforge.targets.base import Assessed, OutcomeKind, Target, spelled
+from gaforge.targets.base import Assessed, OutcomeKind, Target, as_labels
 from gaforge.targets.breakdown import Breakdown, Estimate, RiskGroup
 from gaforge.targets.newton import fit_linear
 from gaforge.targets.prediction import Prediction
@@ -92,11 +92,11 @@ class Survival(Target):
     def introduction(self) -> str:
         return f"Survival: {self.in_words()}."
 
-    def spelled(self, values: Array) -> Array:
-        return spelled(values, RISK_GROUPS)
+    def as_labels(self, values: Array) -> Array:
+        return as_labels(values, RISK_GROUPS)
 
     def truth_columns(self) -> Columns:
-        return {"truth": spelled(self.y, ["0", "1"]), "time": self.times}
+        return {"truth": as_labels(self.y, ["0", "1"]), "time": self.times}
 
     @property
     def strata(self) -> Array:

@@ -25,7 +25,8 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
     if is_sparse(train.X):
         train, held_out = _commonest_features(train, held_out)
     encoder = Encoder.learn(train)
-    X, unseen = encoder.transform(train), encoder.transform(held_out)
+    X = encoder.transform(train)
+    unseen = encoder.transform(held_out)
     forest = target.forest(X, unseen, seed)
     found = {} if forest is None else {"random_forest": forest}
     found["lasso"] = lasso_prediction(train, held_out, omics, seed)
@@ -41,10 +42,12 @@ def baseline_predictions(train: Dataset, held_out: Dataset, config: Config, seed
 
 def lasso_prediction(train: Dataset, held_out: Dataset, as_logs: bool, seed: int) -> Prediction:
     encoder = Encoder.learn(train)
-    X, unseen = encoder.transform(train), encoder.transform(held_out)
-    if as_logs and X.min() >= 0 < X.max():
+    X = encoder.transform(train)
+    unseen = encoder.transform(held_out)
+    if as_logs and X.min() >= 0 and X.any():
         floor = X[X > 0].min()
-        X, unseen = np.log(X + floor), np.log(np.maximum(unseen, 0) + floor)
+        X = np.log(X + floor)
+        unseen = np.log(np.maximum(unseen, 0) + floor)
     return train.target.lasso(*_standardised(X, unseen), train.design, seed)
 
 
@@ -75,9 +78,12 @@ def _annotation_tables(train: Dataset, held_out: Dataset, units: list[str]) -> l
         if not all(is_missing(cell) or looks_numeric(cell) for cell in set(train.annotations[name]))
     ]
     names = [name for name in names if name not in text or len(set(train.annotations[name])) <= len(train) // 2]
+    if not names:
+        return []
     tables = []
-    for data in (train, held_out) if names else ():
-        columns, levels = [], {}
+    for data in (train, held_out):
+        columns = []
+        levels = {}
         for name in names:
             if name in text:
                 codes, levels[name] = encode_levels(data.annotations[name])

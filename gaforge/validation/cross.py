@@ -23,7 +23,8 @@ _BASELINES = ("lasso", "random_forest", "annotations")
 
 class Validation:
     def __init__(self, data: Dataset, folds: list[Fold], results: list[Result]) -> None:
-        self.data, self.all = data, list(zip(folds, results, strict=True))
+        self.data = data
+        self.all = list(zip(folds, results, strict=True))
         self.folds = [fold for fold in folds if fold.estimates]
         self.results = [result for fold, result in self.all if fold.estimates]
         self.predictions = [result.prediction for result in self.results if result.prediction]
@@ -150,10 +151,8 @@ class Validation:
 
     def out_of_fold(self) -> tuple[Dataset, Prediction]:
         """Each sample's prediction by the model that did not see it, repeat by repeat."""
-        rows, sizes = (
-            np.concatenate([fold.held_out for fold in self.folds]),
-            [len(fold.held_out) for fold in self.folds],
-        )
+        rows = np.concatenate([fold.held_out for fold in self.folds])
+        sizes = [len(fold.held_out) for fold in self.folds]
         repeat, number = np.repeat([(fold.repeat + 1, fold.number + 1) for fold in self.folds], sizes, axis=0).T
         order = np.lexsort((self.data.rows[rows], repeat))
         prediction = Prediction.join(self.predictions).take(order)

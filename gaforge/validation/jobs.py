@@ -29,7 +29,8 @@ def run_jobs(
     data: Dataset, folds: list[Fold], config: Config, context: Context, workers: Workers
 ) -> list[Result] | None:
     """None if they were interrupted: unfinished folds estimate nothing."""
-    checkpoints, results = context.checkpoints, dict[int, Result]()
+    checkpoints = context.checkpoints
+    results = dict[int, Result]()
     for position, fold in enumerate(folds):
         if checkpoints and (stored := checkpoints.load(fold.name)):
             results[position] = Result.of_plain(stored[0])
@@ -39,7 +40,8 @@ def run_jobs(
     elsewhere = workers.cluster is not None or (workers.processes and workers.count > 1)
     shared = _Shared(data, config, None if elsewhere else context.alone())
     # A last fold would leave all threads but one idle, so it has them all.
-    last = [waiting.pop()] if not elsewhere and len(waiting) % workers.count == 1 < workers.count else []
+    is_one_left_over = len(waiting) % workers.count == 1
+    last = [waiting.pop()] if is_one_left_over and not elsewhere else []
     threaded = _Shared(data, config, replace(context.alone(), threads=workers.count))
 
     def finishing() -> Generator[tuple[int, Result], None, None]:
@@ -61,7 +63,8 @@ def run_jobs(
 
 
 def _run(shared: _Shared, fold: Fold) -> Result:
-    data, config = shared.data, shared.config
+    data = shared.data
+    config = shared.config
     context = shared.context or Context.of(config).alone()
     if fold.permutation:
         data = shuffled(data, context.rng("permutation", fold.permutation))

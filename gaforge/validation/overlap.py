@@ -16,7 +16,8 @@ def refuse_unusable_test(train: Dataset, test: Dataset, reading: Reading, path: 
     if np.isnan(test.y).all():
         raise InputError(f"No sample of {path} has a known target. Set data.ytest, or use `gaforge predict` for it.")
     remedy = "so its figures would be too high. Remove them from one of the tables"
-    for title, ours, theirs in _subject_columns(train, test, reading) if checks_groups else ():
+    subject_columns = _subject_columns(train, test, reading) if checks_groups else ()
+    for title, ours, theirs in subject_columns:
         known = {category_key(cell) for cell in set(ours) if cell}
         if shared := [cell for cell in dict.fromkeys(theirs) if category_key(cell) in known]:
             raise InputError(
@@ -56,7 +57,8 @@ def _repeated_samples(train: Dataset, test: Dataset, has_ids: bool, under_any_id
     # Totals that were added in another order differ in their last bits.
     both = joined([train.X[:, positions(test.features, train.features)], test.X], axis=0)
     both = sketch(both.astype(np.float32).astype(float))
-    X, test_X = both[: len(train)], both[len(train) :]
+    X = both[: len(train)]
+    test_X = both[len(train) :]
     row_of = {sample: row for row, sample in enumerate(train.samples)} if has_ids else {}
     repeated = {
         row

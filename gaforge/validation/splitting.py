@@ -31,7 +31,9 @@ def strata(data: Dataset, config: Config) -> Array:
 
 
 def holdout(data: Dataset, config: Config, context: Context) -> tuple[Dataset, Dataset | None]:
-    ratio, design, rng = config.data.holdout_ratio, data.design, context.rng("holdout")
+    ratio = config.data.holdout_ratio
+    design = data.design
+    rng = context.rng("holdout")
     if design.times is not None and ratio:
         splits = design.forward_splits(np.array([1 - ratio]), rng)
         if not splits or not data.target.take(splits[0].training).varies:
@@ -55,7 +57,8 @@ def holdout(data: Dataset, config: Config, context: Context) -> tuple[Dataset, D
 
 def plan_folds(data: Dataset, config: Config, context: Context) -> list[Fold]:
     """Those of every repeat, then those of every shuffle of the labels."""
-    settings, is_forward = config.cv, data.design.times is not None
+    settings = config.cv
+    is_forward = data.design.times is not None
     count = _fold_count(data, config)
     if data.design.studies is not None:
         return studies.plan_folds(data, settings)
@@ -113,7 +116,8 @@ def _refuse_confounded_time(data: Dataset, folds: list[Fold]) -> None:
 
 
 def _fold_count(data: Dataset, config: Config) -> int:
-    settings, count = config.cv, config.cv.outer_folds
+    settings = config.cv
+    count = config.cv.outer_folds
     if len(data) * (settings.repeats + settings.permutations) > MAX_HELD_OUT:
         raise InputError(
             f"That is past the limit of {MAX_HELD_OUT:,} predictions. Lower cv.repeats or cv.permutations."

@@ -26,6 +26,6 @@ class Layout:
 
 
 def names_along(table: RawTable) -> list[str]:
-    """The header and the first column: a tool's table may have been turned since it was written."""
+    """The header and the first column: a tool's table may have been transposed since it was written."""
     names_features = table.words[:, 0].any() and not table.header[0].casefold().startswith("sample")
     return [*table.header, *table.text(0)] if names_features else table.header

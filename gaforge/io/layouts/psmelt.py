@@ -31,7 +31,8 @@ def recognise(table: RawTable) -> Layout | None:
     if X.nnz < len(table):
         raise InputError(f"{table.name} has several rows for one OTU in one sample. Keep one of each.")
     X.eliminate_zeros()
-    annotations, ranks = {}, {}
+    annotations = {}
+    ranks = {}
     for column, title in enumerate(table.header):
         if title and title not in _RESERVED:
             cells = np.array(table.text(column), dtype=object)

@@ -15,7 +15,10 @@ from gaforge.io.readers.foreign import refuse_binary
 from gaforge.io.readers.spelled import table_of
 
 Rows = list[list[str]]
-_HDF5, _PARQUET, _ZIP, _OLD_EXCEL = b"\x89HDF\r\n\x1a\n", b"PAR1\x15", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_HDF5 = b"\x89HDF\r\n\x1a\n"
+_PARQUET = b"PAR1\x15"
+_ZIP = b"PK\x03\x04"
+_OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _JSON = re.compile(rb'\s*\{\s*"')
 _PEEK = 4096
 
@@ -31,7 +34,8 @@ class _File:
             from gaforge.io.readers.archives import artifact_in
 
             if (payload := artifact_in(self.source, self.name)) is not None:
-                self.source, self.is_artifact = payload, True
+                self.source = payload
+                self.is_artifact = True
         source = self.source
         self.start = (
             _peek(source)

@@ -19,7 +19,8 @@ def is_biom(file: Any) -> bool:
 
 
 def read_hdf5(file: Any, name: str, format: str = "BIOM (HDF5)") -> RawTable:
-    samples, features = file["sample"], file["observation"]
+    samples = file["sample"]
+    features = file["observation"]
     shape = (samples["ids"].size, features["ids"].size)
     X = hdf5.sparse_matrix(features["matrix"], shape, False, name)  # its rows are our columns
     about = {title: hdf5.checked(cells, name) for title, cells in samples.get("metadata", {}).items()}
@@ -60,7 +61,8 @@ def read_json(content: bytes, name: str) -> RawTable:
 
 
 def _from_plain(plain: Any, name: str) -> RawTable:
-    samples, features = plain["columns"], plain["rows"]
+    samples = plain["columns"]
+    features = plain["rows"]
     refuse_oversize_sparse(name, len(samples), len(features), len(plain["data"]))
     cells = np.array(plain["data"], dtype=float)
     if plain["matrix_type"] == "dense":

@@ -94,7 +94,8 @@ def parse_bulk(
     rows = np.arange(len(values))
     if dropped:
         rows = body.kept = np.delete(rows, list(dropped))
-        values, words = values[rows], words[rows]
+        values = values[rows]
+        words = words[rows]
     return Parsed(values, words, rows + body.skipped + 1, body) if len(rows) else None
 
 

@@ -11,7 +11,8 @@ from gaforge.io.readers.spelled import table_of
 from gaforge.io.readers.typed import matrix_table
 
 START = b"!Series_"
-_BEGIN, _END = b"!series_matrix_table_begin", b"!series_matrix_table_end"
+_BEGIN = b"!series_matrix_table_begin"
+_END = b"!series_matrix_table_end"
 _KEPT_LINES = {"!Sample_title": "title", "!Sample_source_name_ch1": "source name", "!Sample_platform_id": "platform"}
 
 

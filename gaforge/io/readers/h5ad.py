@@ -50,7 +50,8 @@ def _column(node: Any, name: str) -> Column:
         return hdf5.column_of(hdf5.checked(node, name)[:])
     if "codes" in node:
         return _categories(node["codes"], node["categories"], name)
-    cells, gaps = _column(node["values"], name), hdf5.checked(node["mask"], name)[:]
+    cells = _column(node["values"], name)
+    gaps = hdf5.checked(node["mask"], name)[:]
     if isinstance(cells, list):
         return ["" if gap else cell for cell, gap in zip(cells, gaps, strict=True)]
     return np.where(gaps, np.nan, cells)

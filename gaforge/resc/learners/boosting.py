@@ -152,11 +152,15 @@ def _grow(
     `derivatives` has each row's residual and curvature. A node's rows stand together in `rows`.
     """
     most = 2 ** (growth.depth + 1)
-    rows, spare = np.arange(len(logits)), np.empty(len(logits), np.int64)
-    starts, ends, depths = np.zeros(most, np.int64), np.full(most, len(rows)), np.zeros(most, np.int64)
+    rows = np.arange(len(logits))
+    spare = np.empty(len(logits), np.int64)
+    starts = np.zeros(most, np.int64)
+    ends = np.full(most, len(rows))
+    depths = np.zeros(most, np.int64)
     histograms = np.empty((most // 2, len(columns), _BINS, 2))
     _fill_histogram(bins, columns, derivatives, rows, histograms[0])
-    node, count = 0, 1
+    node = 0
+    count = 1
     while node < count:
         own = rows[starts[node] : ends[node]]
         place, highest = _best_split(histograms[node], growth) if depths[node] < growth.depth else (LEAF, 0)
@@ -167,7 +171,8 @@ def _grow(
             nodes.bins[root + node] = highest
             nodes.children[root + node] = root + count
             middle = starts[node] + _split_rows(own, bins[columns[place]], highest, spare)
-            starts[count], ends[count] = starts[node], middle
+            starts[count] = starts[node]
+            ends[count] = middle
             starts[count + 1], ends[count + 1] = middle, ends[node]
             depths[count] = depths[count + 1] = depths[node] + 1
             if depths[count] < growth.depth:
@@ -188,7 +193,8 @@ def _fill_histogram(bins: Array, columns: Array, derivatives: Array, rows: Array
     histogram.ravel()[:] = 0.0
     for position in range(len(rows)):
         row = np.uint64(rows[position])  # an unsigned index needs no check of its sign
-        residual, curvature = derivatives[row, 0], derivatives[row, 1]
+        residual = derivatives[row, 0]
+        curvature = derivatives[row, 1]
         for place in range(len(columns)):
             level = bins[np.uint64(columns[place]), row]
             histogram[place, level, 0] += residual
@@ -204,7 +210,8 @@ def _subtract(whole: Array, part: Array, rest: Array) -> None:
 @helper
 def _best_split(histogram: Array, growth: Growth) -> tuple[int, int]:
     """The place of its column, or LEAF if no split gains; and the highest bin of the first child."""
-    residual, curvature = histogram[0, :, 0].sum(), histogram[0, :, 1].sum()
+    residual = histogram[0, :, 0].sum()
+    curvature = histogram[0, :, 1].sum()
     best = residual**2 / (curvature + growth.ridge)
     split = (LEAF, 0)
     for place in range(len(histogram)):
@@ -215,7 +222,8 @@ def _best_split(histogram: Array, growth: Growth) -> tuple[int, int]:
             high_curvature = curvature - low_curvature
             if high_curvature < growth.least_curvature:
                 break
-            low_part, high_part = low_curvature + growth.ridge, high_curvature + growth.ridge
+            low_part = low_curvature + growth.ridge
+            high_part = high_curvature + growth.ridge
             # The gain as one fraction, which is divided only if it is the best.
             numerator = low_residual**2 * high_part + (residual - low_residual) ** 2 * low_part
             if numerator > best * low_part * high_part and low_curvature >= growth.least_curvature:

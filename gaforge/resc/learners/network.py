@@ -126,7 +126,8 @@ def _backpropagate(hidden: Array, is_rare: Array, parameters: Array, slopes: Arr
 @summing_kernel
 def _add_decay(units: int, parameters: Array, slopes: Array) -> None:
     """The biases and the offset are free."""
-    weights, output = slice(0, -2 * units - 1), slice(-units - 1, -1)
+    weights = slice(0, -2 * units - 1)
+    output = slice(-units - 1, -1)
     slopes[weights] += np.float32(DECAY) * parameters[weights]
     slopes[output] += np.float32(DECAY) * parameters[output]
 

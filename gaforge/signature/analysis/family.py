@@ -8,7 +8,7 @@ from gaforge.arrays import Array
 from gaforge.config.common import General
 from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
-from gaforge.signature.genome.population import Models
+from gaforge.signature.genome.population import Population
 from gaforge.signature.genome.ranking import ranked
 from gaforge.signature.scoring.pool import Pool
 from gaforge.signature.scoring.preselection import Preselection
@@ -16,12 +16,12 @@ from gaforge.signature.scoring.scorer import Scorer
 from gaforge.stats.fbm import family
 
 
-def family_of(models: Models, scorer: Scorer, alpha: float, method: str) -> Models:
+def family_of(models: Population, scorer: Scorer, alpha: float, method: str) -> Population:
     n = scorer.n_samples if scorer.settings.fbm_counts_samples else len(models)
     return models.take(family(models.fit, n, alpha, method))
 
 
-def portable(models: Models, pool: Pool) -> dict[str, Any]:
+def portable(models: Population, pool: Pool) -> dict[str, Any]:
     """Models with the names of their features, to be read in another pool."""
     used = models.usage(len(pool)) > 0
     compact = models.renumbered(np.cumsum(used) - 1).with_width(int(models.k.max()))
@@ -31,15 +31,15 @@ def portable(models: Models, pool: Pool) -> dict[str, Any]:
 
 def merged(
     families: list[dict[str, Any]], train: Dataset, fill: Array, like: Scorer, general: General
-) -> tuple[Models, Scorer]:
+) -> tuple[Population, Scorer]:
     """All the models once each, ranked on the whole training set."""
     names = sorted({name for members in families for name in members["features"]})
     chosen = Preselection(np.array(positions(names, train.features)), np.zeros(len(names)), np.zeros(len(names)))
     scorer = like.with_pool(train, Pool.learn(train, chosen, fill, general))
     batches = [
-        Models.of(members["genes"], members["language"], members["data_type"]).renumbered(
+        Population.of(members["genes"], members["language"], members["data_type"]).renumbered(
             np.array(positions(members["features"], names))
         )
         for members in families
     ]
-    return ranked(scorer.evaluated(Models.join(batches))), scorer
+    return ranked(scorer.evaluated(Population.join(batches))), scorer

@@ -11,7 +11,7 @@ from gaforge.data.dataset import Dataset
 from gaforge.data.names import positions
 from gaforge.parallel import map_threads
 from gaforge.signature.genome.genes import PAD
-from gaforge.signature.genome.population import RATIO, Models
+from gaforge.signature.genome.population import RATIO, Population
 from gaforge.signature.genome.ranking import ranked
 from gaforge.signature.models.scorecard import Scorecard
 from gaforge.signature.scoring.scorer import Scorer
@@ -20,7 +20,9 @@ from gaforge.targets import Target
 from gaforge.targets.measures.base import Measure
 
 _CHUNK_CELLS = 2**16
-_PRUNING_SHUFFLES, _PRUNING_ROUND, _PRUNED_SIZE = 1000, 25, 10
+_PRUNING_SHUFFLES = 1000
+_PRUNING_ROUND = 25
+_PRUNED_SIZE = 10
 
 
 def shuffles(scorer: Scorer, count: int, rng: Generator) -> Array:
@@ -30,12 +32,13 @@ def shuffles(scorer: Scorer, count: int, rng: Generator) -> Array:
 class _Shuffler:
     """One model. A shuffled feature is one row added to the scores of the model without it."""
 
-    def __init__(self, scorer: Scorer, model: Models) -> None:
+    def __init__(self, scorer: Scorer, model: Population) -> None:
         k = int(model.k[0])
         genes = np.tile(model.genes[0, :k], (k, 1))
         np.fill_diagonal(genes, PAD)
-        self.scorer, self.is_ratio = scorer, bool(model.language[0] == RATIO)
-        self.rest = sides(Models.of(genes, model.language[0], model.data_type[0]), scorer.values)
+        self.scorer = scorer
+        self.is_ratio = bool(model.language[0] == RATIO)
+        self.rest = sides(Population.of(genes, model.language[0], model.data_type[0]), scorer.values)
         coefficients = model.coefficients[0, :k]
         self.side = (self.is_ratio & (coefficients < 0)).astype(int)
         weights = np.abs(coefficients) if self.is_ratio else coefficients
@@ -67,7 +70,7 @@ class Losses:
     n_models: int
 
 
-def measure_losses(family: Models, scorer: Scorer, settings: Importance, rng: Generator) -> Losses:
+def measure_losses(family: Population, scorer: Scorer, settings: Importance, rng: Generator) -> Losses:
     models = family.take(slice(settings.max_models or None))
     orders = shuffles(scorer, settings.n_permutations_mda, rng)
 
@@ -136,14 +139,16 @@ def importance_table(
     return {title: cells[best_first] for title, cells in columns.items()}
 
 
-def pruned(models: Models, scorer: Scorer, rng: Generator) -> Models:
+def pruned(models: Population, scorer: Scorer, rng: Generator) -> Population:
     """Without the features whose shuffling helps, down to 10 features at the least."""
     orders = shuffles(scorer, _PRUNING_SHUFFLES, rng)
     genes = models.genes.copy()
 
     def prune(row: int) -> None:
-        shuffler, k = _Shuffler(scorer, models.take(slice(row, row + 1))), models.k[row]
-        losses, doubtful = np.full((k, len(orders)), np.nan), np.arange(k)
+        shuffler = _Shuffler(scorer, models.take(slice(row, row + 1)))
+        k = models.k[row]
+        losses = np.full((k, len(orders)), np.nan)
+        doubtful = np.arange(k)
         for done in range(_PRUNING_ROUND, len(orders) + 1, _PRUNING_ROUND):
             batch = slice(done - _PRUNING_ROUND, done)
             losses[doubtful, batch] = shuffler.losses(doubtful, orders[batch])
@@ -157,6 +162,6 @@ def pruned(models: Models, scorer: Scorer, rng: Generator) -> Models:
         genes[row, weakest[loss[weakest] < 0]] = PAD
 
     map_threads(prune, np.flatnonzero(models.k > _PRUNED_SIZE).tolist(), scorer.threads)
-    smaller = Models.of(genes, models.language, models.data_type)
+    smaller = Population.of(genes, models.language, models.data_type)
     genes[~smaller.viable()] = models.genes[~smaller.viable()]
-    return ranked(scorer.evaluated(Models.of(genes, models.language, models.data_type)))
+    return ranked(scorer.evaluated(Population.of(genes, models.language, models.data_type)))

@@ -9,7 +9,7 @@ from gaforge.arrays import Array
 from gaforge.config.signature import Voting
 from gaforge.signature.analysis.family import family_of
 from gaforge.signature.analysis.importance import pruned
-from gaforge.signature.genome.population import Models
+from gaforge.signature.genome.population import Population
 from gaforge.signature.genome.ranking import diverse
 from gaforge.signature.models.jury import Jury
 from gaforge.signature.models.panel import Panel
@@ -19,7 +19,9 @@ from gaforge.targets.measures.two_classes import Cuts, rates
 log = logging.getLogger(__name__)
 
 
-def assemble(population: Models, scorer: Scorer, settings: Voting, rng: Generator) -> tuple[Jury, Models] | None:
+def assemble(
+    population: Population, scorer: Scorer, settings: Voting, rng: Generator
+) -> tuple[Jury, Population] | None:
     """The jury and its experts, or None if no model qualifies."""
     n0 = int(np.count_nonzero(scorer.measure.y == 0))
     experts = population

@@ -20,7 +20,7 @@ def pack(features: Array, coefficients: Array) -> Array:
 
 
 @dataclass
-class Models(Batch):
+class Population(Batch):
     genes: Array
     k: Array
     language: Array
@@ -78,7 +78,8 @@ class Models(Batch):
     def viable(self) -> Array:
         """ter and ratio need both signs, and bin allows no minus."""
         subtracted = self.subtracted.sum(axis=1)
-        plus, minus = subtracted < self.k, subtracted > 0
+        plus = subtracted < self.k
+        minus = subtracted > 0
         return np.choose(self.language, [plus & ~minus, plus & minus, plus & minus, plus | minus])
 
     def usage(self, pool_size: int) -> Array:
@@ -87,6 +88,7 @@ class Models(Batch):
 
     def renumbered(self, new_position: Array) -> Self:
         """The same models in another pool."""
-        used, genes = self.used, self.genes.copy()
+        used = self.used
+        genes = self.genes.copy()
         genes[used] = gene_of(new_position[self.features[used]], coefficient_of(genes[used]))
         return replace(self, genes=np.sort(genes, axis=1))

@@ -4,13 +4,13 @@ import numpy as np
 
 from gaforge.arrays import Array
 from gaforge.jit import kernel
-from gaforge.signature.genome.population import LANGUAGES, RATIO, Models
+from gaforge.signature.genome.population import LANGUAGES, RATIO, Population
 
 _BLOCK = 1024
 _TIED_DECIMALS = 6
 
 
-def identities(models: Models) -> Array:
+def identities(models: Population) -> Array:
     """Equal for clones: the same genes, language and data type."""
     return _hashes(models.genes, models.k, models.niche)
 
@@ -34,11 +34,11 @@ def rank_order(fit: Array, k: Array, identity: Array) -> Array:
     return distinct[np.sort(keys | np.arange(len(distinct))) & int(mask)]
 
 
-def ranked(models: Models) -> Models:
+def ranked(models: Population) -> Population:
     return models.take(rank_order(models.fit, models.k, identities(models)))
 
 
-def diverse(models: Models, min_distance: float) -> Array:
+def diverse(models: Population, min_distance: float) -> Array:
     """Going best first, the models at least that signed Jaccard distance from all those kept in their group.
 
     A group is a data type's ratios, or its sums.
@@ -76,7 +76,9 @@ def _spread_out(items: Array, k: Array, n_items: int, min_distance: float) -> Ar
     start = 0
     while start < len(k):
         holds = np.zeros((n_items, _BLOCK), np.uint8)
-        kept, first, start = 0, start, len(k)
+        kept = 0
+        first = start
+        start = len(k)
         for model in range(first, len(k)):
             if not alive[model]:
                 continue

@@ -8,16 +8,17 @@ from pydantic import Field, model_validator
 from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
 from gaforge.runs.model import ScoringModel
-from gaforge.signature.genome.population import RATIO, Models
+from gaforge.signature.genome.population import RATIO, Population
 from gaforge.signature.models.panel import Panel
 from gaforge.signature.scoring.scores import Values, sides
 from gaforge.stored import expect
 
 
-def opinions(models: Models, values: Values, offsets: Array) -> Array:
+def opinions(models: Population, values: Values, offsets: Array) -> Array:
     """Experts x samples. A ratio enters as its balance, ln((numerator + offset) / (denominator + offset))."""
     above, below = sides(models, values)
-    ratios, offset = models.language == RATIO, offsets[:, None]
+    ratios = models.language == RATIO
+    offset = offsets[:, None]
     above[ratios] = np.log(
         (np.maximum(above[ratios], 0) + offset[ratios]) / (np.maximum(below[ratios], 0) + offset[ratios])
     )
@@ -42,6 +43,7 @@ class Committee(ScoringModel):
         return self.panel.features
 
     def scores(self, data: Dataset) -> Array:
-        weights, offsets = np.array(self.weights), np.array(self.offsets)
+        weights = np.array(self.weights)
+        offsets = np.array(self.offsets)
         total = self.panel.per_block(data, lambda models, values: weights @ opinions(models, values, offsets))
         return total[None] + self.intercept

@@ -14,7 +14,7 @@ from gaforge.errors import InputError
 from gaforge.matrices import Matrix, dense_columns, stored
 from gaforge.runs.model import ScoringModel
 from gaforge.signature.genome.genes import PAD
-from gaforge.signature.genome.population import LANGUAGES, Models, pack
+from gaforge.signature.genome.population import LANGUAGES, Population, pack
 from gaforge.signature.scoring.pool import Pool, filled
 from gaforge.signature.scoring.scores import Values, score, transform
 from gaforge.stored import Stored, expect
@@ -55,11 +55,12 @@ class Panel(Stored):
         return self
 
     @classmethod
-    def of(cls, models: Models, pool: Pool, cuts: Cuts | None = None) -> Self:
+    def of(cls, models: Population, pool: Pool, cuts: Cuts | None = None) -> Self:
         cuts = cuts or Cuts(*np.full((3, len(models)), np.nan))
         used = models.usage(len(pool)) > 0
         compact = models.renumbered(np.cumsum(used) - 1)
-        features, coefficients = compact.features, compact.coefficients
+        features = compact.features
+        coefficients = compact.coefficients
         formulas = [
             {
                 "language": LANGUAGES[models.language[row]],
@@ -79,7 +80,7 @@ class Panel(Stored):
         """`reduce` turns scores, formulas x samples, into a value per sample."""
         return self.per_block(data, lambda models, values: reduce(score(models, values, self.epsilon)))
 
-    def per_block(self, data: Dataset, work: Callable[[Models, Values], Array]) -> Array:
+    def per_block(self, data: Dataset, work: Callable[[Population, Values], Array]) -> Array:
         data_types = [name for name in get_args(DataType) if any(f.data_type == name for f in self.formulas)]
         cells = filled(dense_columns(data.X, positions(self.features, data.features)), np.array(self.fill))
         if "log" in data_types:
@@ -87,7 +88,7 @@ class Panel(Stored):
         genes = np.full((len(self.formulas), max(len(formula.features) for formula in self.formulas)), PAD)
         for row, formula in zip(genes, self.formulas, strict=True):
             row[: len(formula.features)] = pack(np.array(formula.features), np.array(formula.coefficients))
-        models = Models.of(
+        models = Population.of(
             genes,
             np.array([LANGUAGES.index(formula.language) for formula in self.formulas]),
             np.array([data_types.index(formula.data_type) for formula in self.formulas]),

@@ -56,7 +56,8 @@ def formula(card: Scorecard, score_names: list[str]) -> str:
 
 def described_card(found: FoundCard, names: list[str], train: Dataset, labels: list[str]) -> Card:
     """`names` are the pool's features, and `labels` the classes as they are shown."""
-    card, target = found.card, train.target
+    card = found.card
+    target = train.target
     scale = card.scale.take(range(card.k))
     cells = scale.cells(train)
     points = np.array(card.points)

@@ -4,14 +4,14 @@ import numpy as np
 
 from gaforge.data.names import quoted
 from gaforge.signature.genome.genes import PAD, coefficient_of, feature_of
-from gaforge.signature.genome.population import RATIO, Models
+from gaforge.signature.genome.population import RATIO, Population
 from gaforge.signature.scoring.pool import Pool
 
 _SUBTRACTED_LAST = 2**30
 """Added to a gene, it sorts after those that are added."""
 
 
-def formulas(models: Models, pool: Pool) -> list[str]:
+def formulas(models: Population, pool: Pool) -> list[str]:
     texts = np.empty(len(models), dtype=object)
     is_ratio = models.language == RATIO
     for code, data_type in enumerate(pool.data_types):
@@ -22,7 +22,7 @@ def formulas(models: Models, pool: Pool) -> list[str]:
     return texts.tolist()
 
 
-def _of_one_kind(models: Models, pool: Pool, data_type: str, are_ratios: bool) -> list[str]:
+def _of_one_kind(models: Population, pool: Pool, data_type: str, are_ratios: bool) -> list[str]:
     """Thousands of formulas share a few terms, so each term is spelled once."""
     epsilon = repr(pool.epsilon)
     meaning = {

@@ -4,7 +4,7 @@ import numpy as np
 
 from gaforge.arrays import Array, Columns
 from gaforge.signature.findings import Family
-from gaforge.signature.genome.population import LANGUAGES, Models
+from gaforge.signature.genome.population import LANGUAGES, Population
 from gaforge.signature.models.linear_jury import VIEWS, LinearJury
 from gaforge.signature.output.formula import formulas
 from gaforge.signature.scoring.pool import Pool
@@ -12,7 +12,7 @@ from gaforge.signature.scoring.scorer import Scorer
 from gaforge.stats.metrics import mean_metrics
 
 
-def model_table(models: Models, scorer: Scorer, on_test: Scorer | None) -> Columns:
+def model_table(models: Population, scorer: Scorer, on_test: Scorer | None) -> Columns:
     learned = zip(scorer.measure.rule_columns, scorer.rule_values(models), strict=True)
     rule = {name: values for name, values in learned if not np.isnan(values).all()}
     tested: Array = on_test.per_model(models, on_test.measure.headline) if on_test else np.full(len(models), np.nan)
@@ -42,7 +42,7 @@ def jury_table(jury: LinearJury, score_names: list[str]) -> Columns:
     return columns
 
 
-def _niche_columns(models: Models, scorer: Scorer) -> Columns:
+def _niche_columns(models: Population, scorer: Scorer) -> Columns:
     return {
         "language": np.array(LANGUAGES)[models.language],
         "data_type": np.array(scorer.pool.data_types)[models.data_type],
@@ -64,7 +64,7 @@ def feature_table(pool: Pool, prevalence: Array, best: Array, further: dict[str,
     }
 
 
-def add_means(family: Family, members: Models, scorer: Scorer, on_test: Scorer | None) -> None:
+def add_means(family: Family, members: Population, scorer: Scorer, on_test: Scorer | None) -> None:
     """The FBM's mean size, fit and metrics."""
     family.k = float(members.k.mean())
     family.fit = float(members.fit.mean())

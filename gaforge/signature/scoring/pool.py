@@ -16,6 +16,9 @@ from gaforge.signature.scoring.preselection import Preselection
 from gaforge.signature.scoring.scores import Values, transform
 from gaforge.stats.imputing import low_values, medians
 
+PAST_ROUNDING = 1.000001
+"""A value that lies halfway is then rounded up in any units, whatever its last bits."""
+
 
 @dataclass
 class Pool:
@@ -38,10 +41,12 @@ class Pool:
     def learn(cls, train: Dataset, chosen: Preselection, fill: Array, general: General) -> "Pool":
         """`train` has no missing cells any more."""
         columns = chosen.columns
-        centre, spread = np.zeros(len(columns)), np.ones(len(columns))
+        centre = np.zeros(len(columns))
+        spread = np.ones(len(columns))
         if "zscore" in general.data_type:
             cells = dense_columns(train.X, columns)
-            centre, spread = cells.mean(axis=0), np.where(np.ptp(cells, axis=0) > 0, cells.std(axis=0), 1.0)
+            centre = cells.mean(axis=0)
+            spread = np.where(np.ptp(cells, axis=0) > 0, cells.std(axis=0), 1.0)
         return cls(
             chosen,
             [train.features[column] for column in columns],
@@ -83,7 +88,7 @@ def lowest_value(cells: Array) -> float:
 
 def detection_limit(X: Matrix, columns: Array) -> float:
     """A tenth of the lowest values that occur, to one digit. It follows the table's units."""
-    return max(float(f"{lowest_value(some_cells(X, columns)) * 0.1000001:.0e}"), 1e-100)
+    return max(float(f"{lowest_value(some_cells(X, columns)) * PAST_ROUNDING / 10:.0e}"), 1e-100)
 
 
 def filled(X: Array, fill: Array) -> Array:

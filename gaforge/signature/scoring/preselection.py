@@ -64,7 +64,8 @@ def preselect(
         )
     columns = columns[np.lexsort((pattern[columns], _rounded(significance[columns])))]
     if settings.feature_selection_method == "bayesian_fisher":
-        fdr, remedy = None, "Lower data.feature_minimal_log_abs_bayes_factor."
+        fdr = None
+        remedy = "Lower data.feature_minimal_log_abs_bayes_factor."
         columns = columns[-significance[columns] >= settings.feature_minimal_log_abs_bayes_factor]
     else:
         remedy = "Raise data.feature_maximal_adj_pvalue."

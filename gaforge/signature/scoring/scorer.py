@@ -14,7 +14,7 @@ from gaforge.data.names import positions
 from gaforge.errors import InputError
 from gaforge.evolution.context import Context
 from gaforge.parallel import map_slices
-from gaforge.signature.genome.population import Models
+from gaforge.signature.genome.population import Population
 from gaforge.signature.scoring.pool import Pool
 from gaforge.signature.scoring.scores import Values, score
 from gaforge.signature.scoring.settings import Scoring, judging
@@ -76,7 +76,7 @@ class Scorer:
     def splits(self, count: int, rng: Generator) -> list[Split]:
         return self.design.inner_folds(self.target.strata, count, rng).splits()
 
-    def can_score(self, models: Models) -> Array:
+    def can_score(self, models: Population) -> Array:
         if self.lacking is None:
             return np.ones(len(models), dtype=bool)
         return ~in_columns((self.lacking.take(models.features, mode="clip") & models.used).T)
@@ -104,7 +104,7 @@ class Scorer:
             return self
         return replace(self, values=self.values.in_single_precision())
 
-    def scores(self, models: Models) -> Array:
+    def scores(self, models: Population) -> Array:
         return score(models, self.values, self.pool.epsilon)
 
     def in_chunks(self, work: Callable[[slice], Result], count: int) -> list[Result]:
@@ -112,13 +112,13 @@ class Scorer:
             work, count, max(_CHUNK_BYTES // self.values.flat.itemsize // self.n_samples, 16), self.threads
         )
 
-    def structure_penalty(self, models: Models) -> Array:
+    def structure_penalty(self, models: Population) -> Array:
         if not (self.settings.user_penalties_weight and self.pool.penalty.any()):
             return self.settings.k_penalty * models.k
         costs = self.pool.penalty.take(models.features, mode="clip")
         return self.settings.structure_penalty(models.k, np.abs(models.coefficients), costs)
 
-    def fitness(self, models: Models, scores: Array) -> Array:
+    def fitness(self, models: Population, scores: Array) -> Array:
         """May reorder `scores`."""
         penalty = self.measure.penalty(scores) + self.structure_penalty(models)
         return (self._inner_fit(scores) if self.inner_folds else self.measure.raw_fit(scores)) - penalty
@@ -130,22 +130,22 @@ class Scorer:
             total += fit - self.settings.overfit_penalty * np.abs(fit - transferred)
         return total / len(self.inner_folds)
 
-    def evaluate_here(self, models: Models) -> None:
+    def evaluate_here(self, models: Population) -> None:
         """Fill in the fits, on this thread."""
         models.fit[:] = self.fitness(models, self.scores(models))
 
-    def evaluated(self, models: Models) -> Models:
+    def evaluated(self, models: Population) -> Population:
         models = replace(models, fit=np.empty(len(models)))
         self.in_chunks(lambda part: self.evaluate_here(models.take(part)), len(models))
         return models
 
-    def per_model(self, models: Models, statistic: Callable[[Array], Array]) -> Array:
+    def per_model(self, models: Population, statistic: Callable[[Array], Array]) -> Array:
         """`statistic` of the models' scores; its last axis is the models."""
         return np.concatenate(
             self.in_chunks(lambda part: statistic(self.scores(models.take(part))), len(models)), axis=-1
         )
 
-    def rule_values(self, models: Models) -> Array:
+    def rule_values(self, models: Population) -> Array:
         return self.per_model(models, self.measure.rule_values)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from gaforge.arrays import Array, aligned_zeros
 from gaforge.jit import helper, kernel, shared
 from gaforge.signature.genome.genes import LARGEST_COEFFICIENT, PAD, coefficient_of, feature_of, with_coefficient
-from gaforge.signature.genome.population import RATIO, TER, Models
+from gaforge.signature.genome.population import RATIO, TER, Population
 
 _LANES = 32
 _LARGEST_SINGLE = 1e15
@@ -44,7 +44,8 @@ class Values:
         is_within_range = sizes.max() < _LARGEST_SINGLE and (ranges[varies] > 1 / _LARGEST_SINGLE).all()
         if not (is_within_range and (ranges >= _LEAST_RELATIVE_RANGE * sizes)[varies].all()):
             return self
-        single = Values(*self.planes.shape, precision=np.float32)
+        data_types, features, samples = self.planes.shape
+        single = Values(data_types, features, samples, np.float32)
         single.planes[:] = self.planes
         for number, plane in enumerate(self.padded):
             if ((plane == 0) | (plane == 1)).all():
@@ -69,7 +70,7 @@ def transform(
             np.divide(np.subtract(cells, centre[:, None], out=plane), spread[:, None], out=plane)
 
 
-def score(models: Models, values: Values, epsilon: float) -> Array:
+def score(models: Population, values: Values, epsilon: float) -> Array:
     """Models x samples."""
     _, n_features, n_samples = values.planes.shape
     scores = np.empty((len(models), n_samples), values.flat.dtype)
@@ -92,7 +93,8 @@ def _add_rows(total: Array, values: Array, starts: Array, weights: Array, count:
     for sample in range(samples):
         total[sample] = 0
     for term in range(count, -(-count // _TERMS_A_PASS) * _TERMS_A_PASS):
-        starts[term], weights[term] = starts[0], 0
+        starts[term] = starts[0]
+        weights[term] = 0
     for t in range(0, count, _TERMS_A_PASS):
         at = (
             starts[t],
@@ -199,8 +201,8 @@ def _score(
             _score_one(genes, model, k[model], is_ratio, plane[model] * n_features, values, room, epsilon, out)
 
 
-def sides(models: Models, values: Values) -> Array:
+def sides(models: Population, values: Values) -> Array:
     """2 x models x samples: a ratio's numerator and denominator, or any other score and zero."""
     below = models.subtracted & (models.language == RATIO)[:, None]
     genes = (np.where(below, PAD, models.genes), np.where(below, with_coefficient(models.genes, 1), PAD))
-    return np.array([score(Models.of(part, TER, models.data_type), values, 0.0) for part in genes])
+    return np.array([score(Population.of(part, TER, models.data_type), values, 0.0) for part in genes])

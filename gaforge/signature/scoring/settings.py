@@ -22,7 +22,8 @@ class Scoring:
 
     @classmethod
     def of(cls, config: Config) -> "Scoring":
-        general, cv = config.general, config.cv
+        general = config.general
+        cv = config.cv
         return cls(
             languages=tuple(general.language),
             k_penalty=general.k_penalty,

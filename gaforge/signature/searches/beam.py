@@ -14,7 +14,7 @@ from gaforge.errors import InputError, NoModel
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Standing, Stopping, evolve
 from gaforge.signature.analysis.family import family_of
-from gaforge.signature.genome.population import BIN, MAX_GENES, POW2, RATIO, TER, Models, pack
+from gaforge.signature.genome.population import BIN, MAX_GENES, POW2, RATIO, TER, Population, pack
 from gaforge.signature.genome.ranking import identities, ranked
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found, Leaders
@@ -29,9 +29,9 @@ _FEWEST_KEPT = 25
 
 @dataclass
 class Beam:
-    kept: Models
+    kept: Population
     """The best of the current size, which lead to the next."""
-    models: Models
+    models: Population
     """The best of all sizes."""
     evaluations: int
 
@@ -51,9 +51,11 @@ class BeamSearch:
         self.scorer = scorer
         self.settings = settings
         self.direction = scorer.pool.chosen.direction
-        start, stop = max(self.settings.k_start, 1), self.settings.k_stop
+        start = max(self.settings.k_start, 1)
+        stop = self.settings.k_stop
         niches = Niches.viable(scorer, start, stop and max(start, stop), "beam.k_start, beam.k_stop")
-        self.k_start, self.k_stop = niches.k_min, niches.k_max
+        self.k_start = niches.k_min
+        self.k_stop = niches.k_max
         self.languages = set(niches.languages) - {POW2}
         if POW2 in niches.languages:
             log.info("Beam search gives every feature a coefficient of ±1, so it searches pow2 as ter.")
@@ -68,7 +70,8 @@ class BeamSearch:
         return state
 
     def advance(self, state: Beam, generation: int, rng: Generator) -> Beam | None:
-        features, k = self._promising_features(state.kept), self.k_start + generation
+        features = self._promising_features(state.kept)
+        k = self.k_start + generation
         exhaustive = self.settings.method == "LimitedExhaustive"
         subsets = self._recombined(features, k) if exhaustive else self._extended(state.kept, features)
         return self._scored(subsets, state)
@@ -83,7 +86,8 @@ class BeamSearch:
         if not len(models):
             return None
         models = ranked(self.scorer.evaluated(models))
-        criterion, most = self.settings.best_models_criterion, self.settings.max_nb_of_models or None
+        criterion = self.settings.best_models_criterion
+        most = self.settings.max_nb_of_models or None
         if criterion > 1:
             kept = models.take(slice(max(_FEWEST_KEPT, math.ceil(len(models) * criterion / 100))))
         else:
@@ -92,13 +96,15 @@ class BeamSearch:
         asked = np.isin(models.language, [*self.languages, *([BIN] if TER in self.languages else [])])
         best = models.take(np.flatnonzero(asked)[:most])
         if previous and self.scorer.settings.keep_trace:
-            best = ranked(Models.join([previous.models, best])).take(slice(most or MAX_MODELS))
+            best = ranked(Population.join([previous.models, best])).take(slice(most or MAX_MODELS))
         return Beam(kept, best, len(models) + (previous.evaluations if previous else 0))
 
-    def _models(self, subsets: Array) -> Models:
+    def _models(self, subsets: Array) -> Population:
         """A model for each subset, language and data type that suit each other. A ter without a minus is a bin."""
         signs = self.direction[subsets]
-        plus, minus, single = (signs > 0).any(axis=1), (signs < 0).any(axis=1), subsets.shape[1] == 1
+        plus = (signs > 0).any(axis=1)
+        minus = (signs < 0).any(axis=1)
+        single = subsets.shape[1] == 1
         suits = {
             BIN: ~minus & (single or bool(self.languages & {BIN, TER})),
             TER: minus & (single | plus & (TER in self.languages)),
@@ -106,28 +112,30 @@ class BeamSearch:
         }
         if not (self.direction > 0).any():
             suits[TER] = minus
-        shapes = Models.join(
-            [Models.of(pack(subsets[rows], signs[rows]), language, 0) for language, rows in suits.items()]
+        shapes = Population.join(
+            [Population.of(pack(subsets[rows], signs[rows]), language, 0) for language, rows in suits.items()]
         )
-        models = Models.join([shapes] * len(self.scorer.pool.data_types))
+        models = Population.join([shapes] * len(self.scorer.pool.data_types))
         models.data_type[:] = np.arange(len(self.scorer.pool.data_types)).repeat(len(shapes))
         return models
 
-    def _promising_features(self, kept: Models) -> Array:
+    def _promising_features(self, kept: Population) -> Array:
         """Most significant first."""
         usage = kept.usage(len(self.direction))
         chosen = usage > 0
         if self.settings.best_models_criterion > 1:
             top_tenth = kept.take(slice(math.ceil(len(kept) / 10)))
             chosen = (usage >= 0.01 * len(kept)) | (top_tenth.usage(len(usage)) > 0)
-            for sign in (-1, 1) if RATIO in self.languages and kept.k[0] > 1 else ():
-                commonest = np.argsort(-usage * (self.direction == sign), kind="stable")[: len(kept) // 2]
-                chosen[commonest] |= (usage[commonest] > 0) & (self.direction[commonest] == sign)
+            if RATIO in self.languages and kept.k[0] > 1:
+                for sign in (-1, 1):
+                    commonest = np.argsort(-usage * (self.direction == sign), kind="stable")[: len(kept) // 2]
+                    chosen[commonest] |= (usage[commonest] > 0) & (self.direction[commonest] == sign)
         features = np.flatnonzero(chosen)
         return features[np.argsort(self.scorer.pool.chosen.significance[features], kind="stable")]
 
     def _recombined(self, features: Array, k: int) -> Array:
-        most, key = self.settings.max_nb_of_models, "beam.max_nb_of_models"
+        most = self.settings.max_nb_of_models
+        key = "beam.max_nb_of_models"
         if not most or math.comb(len(features), k) <= most:
             return self._combinations(features, k, key)
         room = next(size for size in itertools.count(k) if math.comb(size + 1, k) > most)
@@ -139,7 +147,7 @@ class BeamSearch:
         mixed = subsets[(self.direction[subsets] < 0).any(axis=1)]
         return np.concatenate([mixed, self._combinations(plus[:room], k, key)])
 
-    def _extended(self, kept: Models, features: Array) -> Array:
+    def _extended(self, kept: Population, features: Array) -> Array:
         most = self.settings.max_nb_of_models
         parents = _distinct(kept.features[:, : kept.k[0]])
         if most and len(parents) * len(features) > most:
@@ -168,5 +176,5 @@ class BeamSearch:
 
 def _distinct(subsets: Array) -> Array:
     """The first of each set of features."""
-    same = identities(Models.of(pack(subsets, np.zeros_like(subsets)), BIN, 0))
+    same = identities(Population.of(pack(subsets, np.zeros_like(subsets)), BIN, 0))
     return subsets[np.sort(np.unique(same, return_index=True)[1])]

@@ -8,7 +8,7 @@ import numpy as np
 from gaforge.arrays import Array
 from gaforge.evolution.loop import Evolved, Standing
 from gaforge.signature.findings import Convergence
-from gaforge.signature.genome.population import LANGUAGES, Models
+from gaforge.signature.genome.population import LANGUAGES, Population
 from gaforge.signature.genome.ranking import identities
 from gaforge.signature.models.linear_jury import LinearJury
 from gaforge.signature.scoring.scorer import Scorer
@@ -23,14 +23,14 @@ def niche_name(niche: int, scorer: Scorer) -> str:
 class Leaders:
     """The state of a search: models ranked best first."""
 
-    models: Models
+    models: Population
     evaluations: int
 
     def standing(self, scorer: Scorer) -> Standing:
         return standing_of(self.models, np.arange(len(self.models)), self.evaluations, scorer)
 
 
-def standing_of(models: Models, order: Array, evaluations: int, scorer: Scorer) -> Standing:
+def standing_of(models: Population, order: Array, evaluations: int, scorer: Scorer) -> Standing:
     """`order` has the positions of the models that count, best first."""
     fit = models.fit[order]
     niche = models.niche[order]
@@ -43,7 +43,7 @@ def standing_of(models: Models, order: Array, evaluations: int, scorer: Scorer) 
 
 @dataclass
 class Found:
-    models: Models
+    models: Population
     """Best first, without clones."""
     history: list[dict[str, Any]]
     evaluations: int

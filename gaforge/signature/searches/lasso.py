@@ -8,7 +8,7 @@ from gaforge.arrays import Array
 from gaforge.config.signature import Lasso
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
-from gaforge.signature.genome.population import BIN, POW2, Models
+from gaforge.signature.genome.population import BIN, POW2, Population
 from gaforge.signature.genome.ranking import ranked
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found, Leaders
@@ -17,12 +17,14 @@ from gaforge.signature.searches.niches import Niches
 
 def search(scorer: Scorer, settings: Lasso, context: Context) -> Found:
     niches = Niches.viable(scorer, 1, 0, "the lasso section")
-    alphas, batches, history = np.geomspace(settings.alpha_max, settings.alpha_min, settings.n_alphas), [], []
+    alphas = np.geomspace(settings.alpha_max, settings.alpha_min, settings.n_alphas)
+    batches = []
+    history = []
     niches.refuse_oversize(settings.n_alphas, "lasso.n_alphas")
     for data_type in range(niches.n_data_types):
         weights, spread = path(scorer, data_type, alphas, settings)
         batches.append(scorer.evaluated(in_languages(weights / spread, niches.languages, data_type)))
-        if seen := Models.join(batches):
+        if seen := Population.join(batches):
             standing = Leaders(ranked(seen), len(seen)).standing(scorer)
             history.append(
                 {"generation": data_type, "best_fit": standing.best_fit, "evaluations": len(seen)} | standing.details
@@ -56,7 +58,7 @@ def path(scorer: Scorer, data_type: int, alphas: Array, settings: Lasso) -> tupl
     return found[1].T, spread
 
 
-def in_languages(weights: Array, languages: list[int], data_type: int, features: Array | None = None) -> Models:
+def in_languages(weights: Array, languages: list[int], data_type: int, features: Array | None = None) -> Population:
     """Rows of real weights -> the viable models. pow2 keeps their sizes, up to a factor of √2, and the others their signs."""
     batches = []
     for language in languages:
@@ -65,6 +67,6 @@ def in_languages(weights: Array, languages: list[int], data_type: int, features:
             sizes = np.abs(weights) / np.maximum(np.abs(weights).max(axis=1, keepdims=True), 1e-300) * 64
             powers = np.round(np.log2(np.maximum(sizes, 1)))
             coefficients *= 2 ** (powers - powers.min(axis=1, keepdims=True, where=weights != 0, initial=6)).clip(0)
-        batches.append(Models.from_dense(coefficients.astype(np.int64), language, data_type, features))
-    models = Models.join(batches)
+        batches.append(Population.from_dense(coefficients.astype(np.int64), language, data_type, features))
+    models = Population.join(batches)
     return models.take(models.viable())

@@ -12,7 +12,7 @@ from gaforge.errors import InputError, NoModel
 from gaforge.jit import helper, kernel
 from gaforge.parallel import map_slices
 from gaforge.signature.genome.genes import PAD
-from gaforge.signature.genome.population import BIN, LANGUAGES, MAX_GENES, POW2, RATIO, TER, Models, pack
+from gaforge.signature.genome.population import BIN, LANGUAGES, MAX_GENES, POW2, RATIO, TER, Population, pack
 from gaforge.signature.scoring.scorer import Scorer
 
 log = logging.getLogger(__name__)
@@ -31,9 +31,11 @@ class Niches:
     def viable(cls, scorer: Scorer, k_min: int, k_max: int, keys: str, drawable: Array | None = None) -> "Niches":
         """`keys` names the size limits in messages. `drawable` masks the features that a model may start with."""
         direction = scorer.pool.chosen.direction
-        k_min, k_max = max(k_min, 1), min(k_max or len(direction), len(direction))
+        k_min = max(k_min, 1)
+        k_max = min(k_max or len(direction), len(direction))
         direction = direction if drawable is None else direction[drawable]
-        plus, minus = int((direction > 0).sum()), int((direction < 0).sum())
+        plus = int((direction > 0).sum())
+        minus = int((direction < 0).sum())
         obstacles = {
             name: obstacle
             for name in scorer.settings.languages
@@ -91,7 +93,7 @@ def random_features(scorer: Scorer, niches: Niches, language: Array, weights: Ar
     return drawn
 
 
-def random_models(scorer: Scorer, niches: Niches, each: int, rng: Generator) -> Models:
+def random_models(scorer: Scorer, niches: Niches, each: int, rng: Generator) -> Population:
     """Signs follow the features' directions, and pow2 starts at ±4."""
     language, data_type = niches.spread(each)
     direction = scorer.pool.chosen.direction
@@ -99,17 +101,18 @@ def random_models(scorer: Scorer, niches: Niches, each: int, rng: Generator) -> 
     found = []
     for _ in range(_REDRAWS):
         features = random_features(scorer, niches, language, scorer.pool.prior_weight, rng)
-        models = Models.of(genes[(language == POW2).astype(np.int32)[:, None], features], language, data_type)
+        models = Population.of(genes[(language == POW2).astype(np.int32)[:, None], features], language, data_type)
         viable = models.viable()
         found.append(models.take(viable))
-        language, data_type = language[~viable], data_type[~viable]
+        language = language[~viable]
+        data_type = data_type[~viable]
         if not len(language):
             break
     if not any(found):
         raise NoModel(
             "No viable model was drawn: nearly all features lean to one class. Add bin or pow2 to general.language."
         )
-    return Models.join(found)
+    return Population.join(found)
 
 
 def draw_distinct(weights: Array, sizes: Array, uniforms: Array, threads: int = 1) -> Array:
@@ -138,7 +141,8 @@ def _draw(weights: Array, sizes: Array, uniforms: Array) -> Array:
     drawn = np.full(uniforms.shape, -1, np.int32)
     for row in range(len(sizes)):
         for place in range(sizes[row]):
-            node, point = 1, uniforms[row, place] * tree[1]
+            node = 1
+            point = uniforms[row, place] * tree[1]
             while node < leaves:
                 left = tree[2 * node]
                 right = (point >= left) & (tree[2 * node + 1] > 0)

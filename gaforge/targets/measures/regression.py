@@ -21,7 +21,8 @@ _BINS = 10
 
 
 def _binned(rows: Array) -> Array:
-    lowest, span = rows.min(axis=1, keepdims=True), np.ptp(rows, axis=1, keepdims=True)
+    lowest = rows.min(axis=1, keepdims=True)
+    span = np.ptp(rows, axis=1, keepdims=True)
     return np.minimum((rows - lowest) / np.where(span > 0, span, 1) * _BINS, _BINS - 1).astype(np.int64)
 
 
@@ -59,8 +60,10 @@ class RegressionMeasure(Measure[Continuous]):
 
     def fit_and_transfer(self, all_scores: Array, training: Array, validation: Array) -> tuple[Array, Array]:
         """The raw fit on some samples, and on others with the line of the first."""
-        own, scores = self.of_samples(training), all_scores.take(training, axis=1)
-        other, other_scores = self.of_samples(validation), all_scores.take(validation, axis=1)
+        own = self.of_samples(training)
+        scores = all_scores.take(training, axis=1)
+        other = self.of_samples(validation)
+        other_scores = all_scores.take(validation, axis=1)
         if self.settings.fit != "rmse":
             return own.raw_fit(scores), other.raw_fit(other_scores)
         slope, intercept = own.rule_values(scores)[:, :, None]

@@ -16,7 +16,8 @@ _CHUNK_CELLS = 2**19
 
 def draw_resamples(n0: int, n1: int, settings: Judging, rng: Generator) -> Array:
     """Samples x resamples: how often each sample is drawn, class by class."""
-    resamples, share = settings.threshold_ci_n_bootstrap, settings.threshold_ci_frac_bootstrap
+    resamples = settings.threshold_ci_n_bootstrap
+    share = settings.threshold_ci_frac_bootstrap
     if (n0 + n1) * resamples > MAX_DRAWS:
         raise InputError(
             f"{resamples:,} resamples of {n0 + n1:,} samples are past the limit of {MAX_DRAWS:,} draws. "
@@ -34,11 +35,13 @@ def interval(scores: Array, n0: int, threshold: Array, counts: Array, goal: Obje
     """Lower and upper bounds for each model: percentiles of a bootstrap, or the rescaled ones of a subsample."""
     n, resamples = counts.shape
     ends = sorted([math.ceil(alpha / 2 * (resamples - 1)), math.floor((1 - alpha / 2) * (resamples - 1))])
-    step, bounds = max(1, _CHUNK_CELLS // resamples), []
+    step = max(1, _CHUNK_CELLS // resamples)
+    bounds = []
     for start in range(0, len(scores), step):
         part = scores[start : start + step]
         found = resampled_thresholds(part, np.argsort(part, axis=1), n0, counts, goal)
         found.sort(axis=1)
         bounds.append(found[:, ends])
-    percentiles, drawn = np.concatenate(bounds).T, int(counts[:, 0].sum())
+    percentiles = np.concatenate(bounds).T
+    drawn = int(counts[:, 0].sum())
     return percentiles if drawn == n else threshold - math.sqrt(drawn / n) * (percentiles[::-1] - threshold)

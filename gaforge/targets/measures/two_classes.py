@@ -83,8 +83,10 @@ class ClassMeasure(Measure[Binary]):
 
     def fit_and_transfer(self, all_scores: Array, training: Array, validation: Array) -> tuple[Array, Array]:
         """The raw fit on some samples, and on others with the threshold of the first."""
-        own, scores = self.of_samples(training), all_scores.take(training, axis=1)
-        other, other_scores = self.of_samples(validation), all_scores.take(validation, axis=1)
+        own = self.of_samples(training)
+        scores = all_scores.take(training, axis=1)
+        other = self.of_samples(validation)
+        other_scores = all_scores.take(validation, axis=1)
         if self.settings.fit == "auc":
             return own.headline(scores), other.headline(other_scores)
         threshold, fit = own._thresholds(scores)
@@ -122,7 +124,8 @@ class ClassMeasure(Measure[Binary]):
 
     def _cut(self, out_of_bag: Array, samples: Array, slope: float, intercept: float) -> float:
         """The score from which a sample is positive."""
-        settings, seen = self.settings, self.target.take(samples)
+        settings = self.settings
+        seen = self.target.take(samples)
         if settings.min_recall:
             cases = seen.y == 1
             return (

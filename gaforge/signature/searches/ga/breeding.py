@@ -20,7 +20,7 @@ from gaforge.signature.genome.genes import (
     is_subtracted,
     with_coefficient,
 )
-from gaforge.signature.genome.population import BIN, POW2, Models
+from gaforge.signature.genome.population import BIN, POW2, Population
 
 _ATTEMPTS = 30
 _ABOVE_ALL_COEFFICIENTS = 127
@@ -40,7 +40,7 @@ class Rules(NamedTuple):
     non_null_chance: float
 
 
-def breed(parents: Models, leading: Array, seeds: Array, rules: Rules, children: Models) -> None:
+def breed(parents: Population, leading: Array, seeds: Array, rules: Rules, children: Population) -> None:
     """Fill `children`. Each takes its niche from its `leading` parent, whose copy it is if it stays stillborn."""
     children.language[:], children.data_type[:] = parents.language[leading], parents.data_type[leading]
     _breed((parents.genes, parents.k), (children.genes, children.k, children.language), leading, seeds, rules)
@@ -78,19 +78,27 @@ def _cross(parents: tuple[Array, Array], first: int, second: int, stream: Array,
     The coin is a hash of the feature, so each parent's genes are sifted by themselves and then merged.
     """
     stream[0] += _STEP
-    one, salt = np.uint64(1), np.uint32(_bits(stream[0]))
+    one = np.uint64(1)
+    salt = np.uint32(_bits(stream[0]))
     from_first = _sift(parents, first, salt, 0, halves)
     from_second = _sift(parents, second, salt, 1, halves)
     count = from_first + from_second
     # From both ends at once, since each step of a merge waits for the one before.
-    i, j, back_i, back_j = one, one, from_first, from_second
+    i = one
+    j = one
+    back_i = from_first
+    back_j = from_second
     for place in range((count + one) >> one):
-        a, b = halves[0, i], halves[1, j]
+        a = halves[0, i]
+        b = halves[1, j]
         out[place] = min(a, b)
-        i, j = i + np.uint64(a < b), j + np.uint64(a >= b)
-        c, d = halves[0, back_i], halves[1, back_j]
+        i = i + np.uint64(a < b)
+        j = j + np.uint64(a >= b)
+        c = halves[0, back_i]
+        d = halves[1, back_j]
         out[count - one - place] = max(c, d)
-        back_i, back_j = back_i - np.uint64(c > d), back_j - np.uint64(c <= d)
+        back_i = back_i - np.uint64(c > d)
+        back_j = back_j - np.uint64(c <= d)
     return int(np.int64(count))
 
 
@@ -128,7 +136,8 @@ def _touch_present(genes: Array, k: int, language: int, rules: Rules, stream: Ar
     place = int(min(_exponential(stream) * gap, k))
     left = 0
     while place < k:
-        gene, fate = genes[np.uint64(place)], _uniform(stream)
+        gene = genes[np.uint64(place)]
+        fate = _uniform(stream)
         coefficient = coefficient_of(gene)
         # Each fate is worked out and one is picked, which is quicker than branches that cannot be foreseen.
         renewed = 1 if language == BIN else 2 * (fate < chance / 2) - 1
@@ -154,7 +163,8 @@ def _draw_arrivals(room: int, rules: Rules, stream: Array, points: Array) -> int
     if rate == 0 or room <= 0:
         return 0
     spacing = 1 / rate
-    count, point = 0, _exponential(stream) * spacing
+    count = 0
+    point = _exponential(stream) * spacing
     while point < rules.pool_size and count < room:
         points[count] = point
         count += 1
@@ -172,13 +182,15 @@ def _admit(present: Array, n_present: int, arriving: Array, n_arriving: int, out
     i = j = k = np.uint64(0)
     previous = -1
     for _ in range(n_present + n_arriving):
-        a, b = present[i], arriving[j]
+        a = present[i]
+        b = arriving[j]
         is_present = a <= with_coefficient(b, _ABOVE_ALL_COEFFICIENTS)
         gene = a if is_present else b
         out[k] = gene
         k += np.uint64((feature_of(gene) != previous) & (coefficient_of(gene) != STRUCK_OUT))
         previous = feature_of(gene)
-        i, j = i + np.uint64(is_present), j + np.uint64(not is_present)
+        i = i + np.uint64(is_present)
+        j = j + np.uint64(not is_present)
     return int(np.int64(k))
 
 
@@ -205,7 +217,8 @@ def _breed(
     stream = np.empty(1, np.uint64)
     for child in range(len(seeds)):
         stream[0] = seeds[child]
-        first, language = leading[child], languages[child]
+        first = leading[child]
+        language = languages[child]
         for _ in range(_ATTEMPTS):
             second = (first + 1 + int(_uniform(stream) * (count - 1))) % count
             k = _cross(parents, first, second, stream, halves, crossed)

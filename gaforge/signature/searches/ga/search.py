@@ -11,7 +11,7 @@ from gaforge.config.signature import Ga
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Standing, Stopping, evolve
 from gaforge.evolution.selection import by_niche
-from gaforge.signature.genome.population import Models
+from gaforge.signature.genome.population import Population
 from gaforge.signature.genome.ranking import diverse, identities, rank_order, ranked
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found, standing_of
@@ -39,14 +39,14 @@ def search(scorer: Scorer, settings: Ga, context: Context) -> Found:
 class Generation:
     """Its models stay where they were born: putting their genes in order would take a tenth of the search."""
 
-    models: Models
+    models: Population
     identities: Array
     order: Array
     """The positions of the models, best first and without clones."""
     evaluations: int
 
     @classmethod
-    def of(cls, models: Models, identities: Array, evaluations: int) -> Self:
+    def of(cls, models: Population, identities: Array, evaluations: int) -> Self:
         return cls(models, identities, rank_order(models.fit, models.k, identities), evaluations)
 
 

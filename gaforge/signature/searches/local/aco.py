@@ -10,18 +10,20 @@ from gaforge.config.signature import Aco
 from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
 from gaforge.signature.genome.genes import PAD
-from gaforge.signature.genome.population import BIN, POW2, Models, pack
+from gaforge.signature.genome.population import BIN, POW2, Population, pack
 from gaforge.signature.genome.ranking import ranked
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found
-from gaforge.signature.searches.local.moves import Trail, Walk, Walkers
+from gaforge.signature.searches.local.moves import Walk, Walkers, WalkState
 from gaforge.signature.searches.niches import random_features
 
-_POLISHED, _PRUNING_ROUNDS, _CLIMBING_STEPS = 5, 3, 3
+_POLISHED = 5
+_PRUNING_ROUNDS = 3
+_CLIMBING_STEPS = 3
 
 
 @dataclass
-class Colony(Trail):
+class Colony(WalkState):
     pheromone: Array
     """2 x features: for adding and for subtracting each."""
 
@@ -40,7 +42,7 @@ class AntSearch(Walk[Aco]):
     def advance(self, state: Colony, generation: int, rng: Generator) -> Colony:
         settings = self.settings
         ants = ranked(
-            Models.join([self.scorer.evaluated(self._ants(state.pheromone, rng)), state.models.take(slice(1))])
+            Population.join([self.scorer.evaluated(self._ants(state.pheromone, rng)), state.models.take(slice(1))])
         )
         self.evaluations += len(ants) - 1
         leaders = self.placed(ants.take(slice(_POLISHED)))
@@ -48,13 +50,15 @@ class AntSearch(Walk[Aco]):
         trail = self.followed(state, leaders, [ants, *self.climb(leaders, _CLIMBING_STEPS, rng)])
         pheromone = state.pheromone * (1 - settings.rho)
         for model, weight in ((leaders.best_first(), 1.0), (trail.models, settings.elite_weight)):
-            k, fit = model.k[0], model.fit[0]
+            k = model.k[0]
+            fit = model.fit[0]
             # A fit that is no proportion, such as −RMSE, says nothing about how much to lay.
             pheromone[model.subtracted[0, :k] * 1, model.features[0, :k]] += weight * (fit if 0 < fit <= 1 else 1) / k
         return Colony(**vars(trail), pheromone=np.clip(pheromone, max(settings.tau_min, 1e-12), settings.tau_max))
 
-    def _ants(self, pheromone: Array, rng: Generator) -> Models:
-        settings, pool = self.settings, self.scorer.pool
+    def _ants(self, pheromone: Array, rng: Generator) -> Population:
+        settings = self.settings
+        pool = self.scorer.pool
         significance = pool.chosen.significance
         evidence = np.where(significance < 0, np.maximum(-significance, 1), 1 / (np.abs(significance) + 1e-10))
         logs = settings.alpha * np.log(pheromone.sum(axis=0)) + settings.beta * np.log(evidence)
@@ -64,16 +68,18 @@ class AntSearch(Walk[Aco]):
         signs = np.where(rng.random(features.shape) < (pheromone[0] / pheromone.sum(axis=0))[features], 1, -1)
         signs = np.where(np.isin(language, (BIN, POW2))[:, None], pool.chosen.direction[features], signs)
         sizes = np.where((language == POW2)[:, None], 2 ** rng.integers(4, size=features.shape), 1)
-        models = Models.of(np.where(features < 0, PAD, pack(features, signs * sizes)), language, data_type)
+        models = Population.of(np.where(features < 0, PAD, pack(features, signs * sizes)), language, data_type)
         return models.take(models.viable())
 
     def _prune(self, leaders: Walkers) -> None:
         """Try each feature's removal, then remove as many of the least useful as helps most."""
         for row in np.repeat(np.arange(len(leaders)), _PRUNING_ROUNDS):
-            k, genes = int(leaders.k[row]), leaders.genes[row]
+            k = int(leaders.k[row])
+            genes = leaders.genes[row]
             if k <= self.niches.k_min:
                 continue
-            parents, places = np.full(k, row), np.arange(len(genes))
+            parents = np.full(k, row)
+            places = np.arange(len(genes))
             single = self.scored(leaders, parents, np.sort(np.where(places == places[:k, None], PAD, genes)))
             turn = np.append(np.argsort(np.argsort(-single.fit, kind="stable")), places[k:])
             several = self.scored(leaders, parents[1:], np.sort(np.where(turn < places[1:k, None], PAD, genes)))

@@ -8,7 +8,7 @@ from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found
-from gaforge.signature.searches.local.moves import Trail, Walk
+from gaforge.signature.searches.local.moves import Walk, WalkState
 
 
 def search(scorer: Scorer, settings: Ils, context: Context) -> Found:
@@ -17,8 +17,10 @@ def search(scorer: Scorer, settings: Ils, context: Context) -> Found:
 
 
 class IteratedSearch(Walk[Ils]):
-    def advance(self, state: Trail, generation: int, rng: Generator) -> Trail:
-        settings, walkers, everyone = self.settings, state.walkers, np.arange(len(state.walkers))
+    def advance(self, state: WalkState, generation: int, rng: Generator) -> WalkState:
+        settings = self.settings
+        walkers = state.walkers
+        everyone = np.arange(len(state.walkers))
         pushed = walkers.take(everyone)
         for _ in range(settings.perturbation_size if generation > 1 else 0):
             pushed = self.random_moves(pushed, everyone, rng)

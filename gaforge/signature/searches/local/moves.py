@@ -19,7 +19,7 @@ from gaforge.signature.genome.genes import (
     is_subtracted,
     with_coefficient,
 )
-from gaforge.signature.genome.population import BIN, POW2, RATIO, TER, Models
+from gaforge.signature.genome.population import BIN, POW2, RATIO, TER, Population
 from gaforge.signature.genome.ranking import ranked
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.scoring.scores import guarded_ratio
@@ -35,13 +35,13 @@ Limits = TypeVar("Limits", bound=SizeLimits)
 
 
 @dataclass
-class Walkers(Models):
+class Walkers(Population):
     sums: Array
     """Models x 2 x samples: a ratio's numerator and denominator, or any other score and zero."""
 
     @property
-    def models(self) -> Models:
-        return Models(self.fit, self.genes, self.k, self.language, self.data_type)
+    def models(self) -> Population:
+        return Population(self.fit, self.genes, self.k, self.language, self.data_type)
 
     def adopt(self, rows: Any, others: "Walkers", theirs: Any) -> None:
         for name in ("fit", "genes", "k", "sums"):
@@ -49,11 +49,11 @@ class Walkers(Models):
 
 
 @dataclass
-class Trail:
+class WalkState:
     """The state of a search that walks."""
 
     walkers: Walkers
-    models: Models
+    models: Population
     """The best seen, ranked."""
     evaluations: int
 
@@ -63,43 +63,51 @@ class Walk(Generic[Limits]):
 
     def __init__(self, scorer: Scorer, settings: Limits, section: str) -> None:
         self.settings = settings
-        self.scorer, self.niches, self.evaluations = scorer, Niches.for_random_start(scorer, settings, section), 0
-        niches, planes = self.niches, scorer.values.planes
+        self.scorer = scorer
+        self.niches = Niches.for_random_start(scorer, settings, section)
+        self.evaluations = 0
+        niches = self.niches
+        planes = scorer.values.planes
         # Adding and removing a value must cancel exactly, or rounding would break ties. So values are rounded to a
         # grid on which every sum is exact, by adding and subtracting this.
         largest = np.array([max(plane.max(), -plane.min(), 1e-200) for plane in planes])
         grid = 2.0 ** np.ceil(np.log2(largest * 256 * niches.k_max))
         self.rows = (scorer.values.flat, planes.shape[1], scorer.values.stride, grid, scorer.pool.epsilon)
-        self.direction, self.bounds = scorer.pool.chosen.direction, (niches.k_min, niches.k_max)
+        self.direction = scorer.pool.chosen.direction
+        self.bounds = (niches.k_min, niches.k_max)
         drawable = scorer.pool.prior_weight > 0
         self.drawable = (np.flatnonzero(drawable), np.flatnonzero(drawable & (self.direction > 0)))
 
-    def start(self, rng: Generator) -> Trail:
+    def start(self, rng: Generator) -> WalkState:
         models = self.scorer.evaluated(random_models(self.scorer, self.niches, 1, rng))
-        walkers, self.evaluations = self.placed(models), 0
-        return Trail(walkers, ranked(models), len(models))
+        walkers = self.placed(models)
+        self.evaluations = 0
+        return WalkState(walkers, ranked(models), len(models))
 
-    def standing(self, state: Trail) -> Standing:
+    def standing(self, state: WalkState) -> Standing:
         return Leaders(state.models, state.evaluations).standing(self.scorer)
 
-    def followed(self, state: Trail, walkers: Walkers, seen: list[Models]) -> Trail:
+    def followed(self, state: WalkState, walkers: Walkers, seen: list[Population]) -> WalkState:
         """The next state. Those of the `seen` that join the best get their fit from the scorer proper."""
-        newcomers = Models.join([*seen, walkers.models])
+        newcomers = Population.join([*seen, walkers.models])
         newcomers = newcomers.take(
             newcomers.fit >= (state.models.fit[-1] if len(state.models) == _BEST_KEPT else -np.inf)
         )
         best = state.models
         if len(newcomers):
-            best = ranked(Models.join([best, self.scorer.evaluated(ranked(newcomers).take(slice(_BEST_KEPT)))]))
-        scored, self.evaluations = self.evaluations, 0
-        return Trail(walkers, best.take(slice(_BEST_KEPT)), state.evaluations + scored)
+            best = ranked(Population.join([best, self.scorer.evaluated(ranked(newcomers).take(slice(_BEST_KEPT)))]))
+        scored = self.evaluations
+        self.evaluations = 0
+        return WalkState(walkers, best.take(slice(_BEST_KEPT)), state.evaluations + scored)
 
-    def climb(self, walkers: Walkers, steps: int, rng: Generator) -> list[Models]:
+    def climb(self, walkers: Walkers, steps: int, rng: Generator) -> list[Population]:
         """Move each walker to a better neighbour, until 3k in a row are not, or after so many steps.
 
         Neighbours come a few at a time. Returns the best of each few.
         """
-        taken, failures, seen = np.zeros(len(walkers), np.int64), np.zeros(len(walkers), np.int64), []
+        taken = np.zeros(len(walkers), np.int64)
+        failures = np.zeros(len(walkers), np.int64)
+        seen = []
         while len(rows := np.flatnonzero((taken < steps) & (failures < 3 * np.maximum(walkers.k, 5)))):
             moved = self.random_moves(walkers, rows.repeat(_AT_ONCE), rng)
             best = moved.fit.reshape(-1, _AT_ONCE).argmax(axis=1) + np.arange(len(rows)) * _AT_ONCE
@@ -109,7 +117,7 @@ class Walk(Generic[Limits]):
             seen.append(moved.models.take(best))
         return seen
 
-    def placed(self, models: Models) -> Walkers:
+    def placed(self, models: Population) -> Walkers:
         blank = Walkers(**vars(models), sums=np.zeros((len(models), 2, self.scorer.n_samples)))
         blank.genes = np.full_like(models.genes, PAD)
         return self.scored(blank, np.arange(len(models)), models.genes.copy())
@@ -124,7 +132,8 @@ class Walk(Generic[Limits]):
 
     def scored(self, walkers: Walkers, parents: Array, genes: Array) -> Walkers:
         """Models with those genes, in ascending order, each scored from its differences to a parent."""
-        language, data_type = walkers.language[parents], walkers.data_type[parents]
+        language = walkers.language[parents]
+        data_type = walkers.data_type[parents]
         sums = walkers.sums[parents]
         k, scores = _update(walkers.genes, parents, genes, language, data_type, self.rows, sums)
         children = Walkers(np.empty(0), genes, k, language, data_type, sums)
@@ -136,7 +145,8 @@ class Walk(Generic[Limits]):
 @helper
 def _propose(row: Array, k: int, language: int, draw: Array, pool: Array, direction: Array) -> tuple[int, int]:
     """The place whose gene leaves and the gene that enters; −1 for none."""
-    move, place = int(draw[0] * 4), int(draw[1] * k)
+    move = int(draw[0] * 4)
+    place = int(draw[1] * k)
     if move == _REMOVE:
         return place, -1
     if move == _FLIP:
@@ -162,26 +172,34 @@ def _moved(
 ) -> Array:
     children = np.empty((len(parents), genes.shape[1]), np.int32)
     for child in range(len(parents)):
-        row, k, language = genes[parents[child]], sizes[parents[child]], languages[parents[child]]
+        row = genes[parents[child]]
+        k = sizes[parents[child]]
+        language = languages[parents[child]]
         leaving = entering = -1
         for attempt in range(draws.shape[1]):
             place, gene = _propose(
                 row, k, language, draws[child, attempt], drawable[1] if language == BIN else drawable[0], direction
             )
-            size, minus, clash = k - (place >= 0) + (gene >= 0), int(gene >= 0 and is_subtracted(gene)), False
+            size = k - (place >= 0) + (gene >= 0)
+            minus = int(gene >= 0 and is_subtracted(gene))
+            clash = False
             for other in range(k):
                 minus += is_subtracted(row[other]) & (other != place)
                 clash |= (row[other] == gene) | ((feature_of(row[other]) == feature_of(gene)) & (other != place))
             signs_suit = 0 < minus < size if language == TER or language == RATIO else language == POW2 or minus == 0
             if max(place, gene) >= 0 and not clash and signs_suit and bounds[0] <= size <= bounds[1]:
-                leaving, entering = place, gene
+                leaving = place
+                entering = gene
                 break
         filled = 0
         for place in range(k + 1):
             if entering >= 0 and (place == k or entering < row[place]):
-                children[child, filled], filled, entering = entering, filled + 1, -1
+                children[child, filled] = entering
+                filled = filled + 1
+                entering = -1
             if place < k and place != leaving:
-                children[child, filled], filled = row[place], filled + 1
+                children[child, filled] = row[place]
+                filled = filled + 1
         for place in range(filled, genes.shape[1]):
             children[child, place] = PAD
     return children
@@ -199,14 +217,21 @@ def _update(
 ) -> tuple[Array, Array]:
     values, n_features, stride, grid, epsilon = rows
     count, _, n = sums.shape
-    sizes, scores, width = np.zeros(count, np.int32), np.empty((count, n)), new.shape[1]
+    sizes = np.zeros(count, np.int32)
+    scores = np.empty((count, n))
+    width = new.shape[1]
     for child in range(count):
-        i, j, is_ratio, coarse = 0, 0, language[child] == RATIO, grid[plane[child]]
+        i = 0
+        j = 0
+        is_ratio = language[child] == RATIO
+        coarse = grid[plane[child]]
         while True:
-            before, after = (old[parents[child], i] if i < width else PAD), (new[child, j] if j < width else PAD)
+            before = old[parents[child], i] if i < width else PAD
+            after = new[child, j] if j < width else PAD
             if before == PAD and after == PAD:
                 break
-            i, j = i + (before <= after), j + (after <= before)
+            i = i + (before <= after)
+            j = j + (after <= before)
             if before != after:
                 gene = min(before, after)
                 coefficient = coefficient_of(gene)

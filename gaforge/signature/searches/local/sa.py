@@ -10,7 +10,7 @@ from gaforge.evolution.context import Context
 from gaforge.evolution.loop import Stopping, evolve
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found
-from gaforge.signature.searches.local.moves import Trail, Walk
+from gaforge.signature.searches.local.moves import Walk, WalkState
 
 
 def search(scorer: Scorer, settings: Sa, context: Context) -> Found:
@@ -21,13 +21,16 @@ def search(scorer: Scorer, settings: Sa, context: Context) -> Found:
 class Annealing(Walk[Sa]):
     def __init__(self, scorer: Scorer, settings: Sa) -> None:
         super().__init__(scorer, settings, "sa")
-        self.steps, self.stride = settings.max_iterations, min(settings.snapshot_interval or 100, 1000)
+        self.steps = settings.max_iterations
+        self.stride = min(settings.snapshot_interval or 100, 1000)
         if settings.min_temperature and settings.cooling_rate < 1:
             cooled = math.log(settings.min_temperature / settings.initial_temperature) / math.log(settings.cooling_rate)
             self.steps = min(self.steps, max(0, math.floor(cooled) + 1))
 
-    def advance(self, state: Trail, generation: int, rng: Generator) -> Trail:
-        walkers, everyone, seen = state.walkers, np.arange(len(state.walkers)), []
+    def advance(self, state: WalkState, generation: int, rng: Generator) -> WalkState:
+        walkers = state.walkers
+        everyone = np.arange(len(state.walkers))
+        seen = []
         steps = np.arange((generation - 1) * self.stride, min(generation * self.stride, self.steps))
         temperatures = self.settings.initial_temperature * self.settings.cooling_rate**steps
         # Accepting a loss with probability exp(−loss/T) is accepting one below an exponential draw.

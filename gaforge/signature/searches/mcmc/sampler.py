@@ -36,31 +36,49 @@ def sweep(posterior: Posterior, signs: Array, coefficients: Array, uniforms: Arr
     """
     values, y, family, ridge, inclusion = posterior
     count, n = values.shape
-    sums, change, eta, trial = np.empty((3, n)), np.empty(n), np.empty(n), np.empty(n)
-    visited, trace = np.empty((len(uniforms), count), np.int8), np.empty(len(uniforms))
+    sums = np.empty((3, n))
+    change = np.empty(n)
+    eta = np.empty(n)
+    trial = np.empty(n)
+    visited = np.empty((len(uniforms), count), np.int8)
+    trace = np.empty(len(uniforms))
     for step in range(len(uniforms)):
         for sample in range(n):
-            sums[0, sample], sums[1, sample], sums[2, sample] = 0.0, 0.0, 1.0
+            sums[0, sample] = 0.0
+            sums[1, sample] = 0.0
+            sums[2, sample] = 1.0
         for feature in range(count):
             for sample in range(n if signs[feature] else 0):
                 sums[int(signs[feature] < 0), sample] += values[feature, sample]
-        a, b, c = coefficients[0], coefficients[1], coefficients[2]
+        a = coefficients[0]
+        b = coefficients[1]
+        c = coefficients[2]
         for sample in range(n):
             eta[sample] = a * sums[0, sample] + b * sums[1, sample] + c
         likelihood = log_likelihood(eta, y, family)
         for move in range(COEFFICIENT_MOVES + count):
-            first, second, third = uniforms[step, move, 0], uniforms[step, move, 1], uniforms[step, move, 2]
-            feature, which = move - COEFFICIENT_MOVES, move % 3
-            new_a, new_b, new_c, sign, prior = a, b, c, 0, 0.0
+            first = uniforms[step, move, 0]
+            second = uniforms[step, move, 1]
+            third = uniforms[step, move, 2]
+            feature = move - COEFFICIENT_MOVES
+            which = move % 3
+            new_a = a
+            new_b = b
+            new_c = c
+            sign = 0
+            prior = 0.0
             if feature < 0:
                 # Step sizes spread over five orders of magnitude, because the coefficients' scale is not known.
                 size = (2 * first - 1) * 10 ** (2 - 5 * second)
-                new_a, new_b, new_c = a + size * (which == 0), b + size * (which == 1), c + size * (which == 2)
+                new_a = a + size * (which == 0)
+                new_b = b + size * (which == 1)
+                new_c = c + size * (which == 2)
                 source = sums[which]
             else:
                 sign = (signs[feature] + 2 + (first < 0.5)) % 3 - 1
                 size = a * (int(sign > 0) - int(signs[feature] > 0)) + b * (int(sign < 0) - int(signs[feature] < 0))
-                prior, source = inclusion * (abs(sign) - abs(signs[feature])), values[feature]
+                prior = inclusion * (abs(sign) - abs(signs[feature]))
+                source = values[feature]
             if new_a < 0 or new_b > 0:
                 continue
             shift = 0.0
@@ -74,11 +92,16 @@ def sweep(posterior: Posterior, signs: Array, coefficients: Array, uniforms: Arr
             proposed = log_likelihood(trial, y, family)
             prior -= ridge * (new_a**2 + new_b**2 + new_c**2 - a**2 - b**2 - c**2)
             if math.log(third) < proposed - likelihood + prior:
-                a, b, c, likelihood = new_a, new_b, new_c, proposed
+                a = new_a
+                b = new_b
+                c = new_c
+                likelihood = proposed
                 eta, trial = trial, eta
                 if feature >= 0:
                     signs[feature] = sign
-        coefficients[0], coefficients[1], coefficients[2] = a, b, c
+        coefficients[0] = a
+        coefficients[1] = b
+        coefficients[2] = c
         trace[step] = likelihood - ridge * (a * a + b * b + c * c)
         for feature in range(count):
             visited[step, feature] = signs[feature]

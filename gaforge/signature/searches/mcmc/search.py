@@ -13,7 +13,7 @@ from gaforge.evolution.context import Context
 from gaforge.evolution.selection import highest
 from gaforge.parallel import map_threads
 from gaforge.signature.findings import Convergence
-from gaforge.signature.genome.population import Models
+from gaforge.signature.genome.population import Population
 from gaforge.signature.genome.ranking import ranked
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.found import Found
@@ -115,7 +115,9 @@ class Chains:
 
 def search(scorer: Scorer, settings: Mcmc, context: Context) -> Found:
     niches = Niches.viable(scorer, 1, 0, "the mcmc section")
-    samplers, posteriors, batches = [], [], []
+    samplers = []
+    posteriors = []
+    batches = []
     for data_type in range(niches.n_data_types):
         here = context.child(data_type)
         chains = Chains(scorer, settings, data_type, np.arange(len(scorer.pool)), max(2, settings.n_chains), here)
@@ -127,7 +129,7 @@ def search(scorer: Scorer, settings: Mcmc, context: Context) -> Found:
         posteriors.append(draws)
         samplers.append(chains)
         context.report("Data type", data_type + 1, niches.n_data_types)
-    if not (models := Models.join(batches)):
+    if not (models := Population.join(batches)):
         raise NoModel("No viable model: the chains visited none of the listed languages. Raise mcmc.p0 or mcmc.n_iter.")
     best = ranked(scorer.evaluated(models))
     leading = best.data_type[0]
@@ -154,7 +156,7 @@ def search(scorer: Scorer, settings: Mcmc, context: Context) -> Found:
     return Found(best, history, len(models), convergence, feature_columns=columns)
 
 
-def _proposals(draws: Draws, niches: Niches, data_type: int) -> Models:
+def _proposals(draws: Draws, niches: Niches, data_type: int) -> Population:
     """The most probable features, in every number, and an even sample of the visited states."""
     visited = draws.signs.reshape(-1, len(draws.features))
     sizes = np.arange(1, min(len(draws.features), _LARGEST_PROPOSED) + 1)
@@ -172,7 +174,9 @@ def _eliminated(scorer: Scorer, settings: Mcmc, data_type: int, draws: Draws, co
 
     Leaving a feature out changes the evidence by its posterior over its prior probability of being neutral, 1/3.
     """
-    least, features, evidence = settings.nmin, draws.features, 0.0
+    least = settings.nmin
+    features = draws.features
+    evidence = 0.0
     sets = [(evidence, features)]
     neutral = 1 - draws.inclusion
     while 0 < least < len(features) and not context.stop.is_set():

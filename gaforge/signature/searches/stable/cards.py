@@ -165,7 +165,8 @@ class CardSearch:
 
     def _drafts(self, most: int, stands_alone: bool, threads: int) -> tuple[list[Draft], list[list[Draft]]]:
         """Of each size: on all samples, and on each resample."""
-        problem, boosted = self.problem, self.boosted
+        problem = self.problem
+        boosted = self.boosted
         appeal = problem.pool.prior_weight * (problem.variation > 0)
         slopes = np.array([mean_products(problem.Z, self.values, problem.shares, bounds) for bounds in VIEWS.values()])
         own = np.einsum("rkvf,vf->rkf", boosted.weights, slopes)

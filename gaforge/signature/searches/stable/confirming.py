@@ -106,7 +106,8 @@ def _score_tests(
     """The best feature's z² is robust, and the others' keep their proportion to it."""
     residuals, curvature, basis = _newton_step(problem, values[chosen], predictor, score)
     products = values @ np.vstack([basis * curvature, residuals]).T.astype(np.float32)  # one pass over the table
-    overlap, slopes = products[:, :-1], products[:, -1]
+    overlap = products[:, :-1]
+    slopes = products[:, -1]
     variance = np.maximum(squares @ curvature.astype(np.float32) - (overlap**2).sum(axis=1), 1e-4 * curvature.sum())
     evidence = (slopes**2 / variance).astype(float)
     evidence[chosen] = -1

@@ -67,8 +67,9 @@ def _in_points(features: Array, weights: Array, zero_sum: bool) -> Draft:
     idle = np.flatnonzero(~points.any(axis=0))
     strongest = np.abs(exact[:, idle]).argmax(axis=0)
     points[strongest, idle] = np.where(exact[strongest, idle] < 0, -1, 1)
-    for row, wanted in zip(points, exact, strict=True) if zero_sum else ():
-        _cancel_sum(row, wanted)
+    if zero_sum:
+        for row, wanted in zip(points, exact, strict=True):
+            _cancel_sum(row, wanted)
     divisor = int(np.gcd.reduce(points.ravel())) or 1
     return Draft(features, points // divisor, unit * divisor)
 

@@ -6,7 +6,7 @@ from numpy.random import Generator
 from gaforge.arrays import Array
 from gaforge.errors import NoModel
 from gaforge.signature.genome.genes import PAD
-from gaforge.signature.genome.population import BIN, POW2, RATIO, TER, Models, pack
+from gaforge.signature.genome.population import BIN, POW2, RATIO, TER, Population, pack
 from gaforge.signature.models.linear_jury import jury_scores
 from gaforge.signature.scoring.scorer import Scorer
 from gaforge.signature.searches.stable.forward import forward
@@ -42,7 +42,7 @@ def _votes(weights: Array, Z: Array) -> Array:
 
 def formulas_of(
     weights: Array, Z: Array, scorer: Scorer, niches: list[Niche], most: int, samples: Array, rng: Generator
-) -> Models:
+) -> Population:
     """For each niche, a model of each size from 1 to the most. Sizes that the search did not reach repeat the last.
 
     `weights` is the jury's, views x features. It also scores blends of two samples. Those are free, and keep a few real
@@ -70,5 +70,5 @@ def formulas_of(
         genes = np.full((most, most), PAD)
         entered = np.tri(most, len(chosen), dtype=bool)
         genes[:, : len(chosen)] = np.where(entered, pack(used[offered[chosen]], coefficients), PAD)
-        paths.append(Models.of(genes, language, data_type))
-    return Models.join(paths)
+        paths.append(Population.of(genes, language, data_type))
+    return Population.join(paths)

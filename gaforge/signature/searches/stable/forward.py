@@ -14,7 +14,9 @@ def _correlation(scores: Array, target: Array) -> float:
     total = square = product = 0.0
     for sample in range(len(scores)):
         value = scores[sample] - scores[0]
-        total, square, product = total + value, square + value * value, product + value * target[sample]
+        total = total + value
+        square = square + value * value
+        product = product + value * target[sample]
     spread = square - total * total / len(scores)
     return product / math.sqrt(spread) if spread > 1e-9 * square else -np.inf
 
@@ -30,18 +32,23 @@ def forward(
     entry, and stops early when nothing helps. With `both_signs`, the second has the sign that the first lacks.
     """
     count, n = values.shape
-    chosen, coefficients = np.empty(k, np.int64), np.empty(k, np.int64)
-    sums, trial, free = np.zeros((2, n)), np.empty(n), np.ones(count, np.bool_)
+    chosen = np.empty(k, np.int64)
+    coefficients = np.empty(k, np.int64)
+    sums = np.zeros((2, n))
+    trial = np.empty(n)
+    free = np.ones(count, np.bool_)
     reached = -np.inf
     for step in range(k):
         forced = both_signs and step == 1
-        best, chosen[step] = -np.inf if forced else reached, -1
+        best = -np.inf if forced else reached
+        chosen[step] = -1
         for feature in range(count):
             for option in range(options.shape[1] if free[feature] else 0):
                 coefficient = options[feature, option]
                 if forced and coefficient * coefficients[0] > 0:
                     continue
-                up, down = max(coefficient, 0), max(-coefficient, 0)
+                up = max(coefficient, 0)
+                down = max(-coefficient, 0)
                 if offset > 0:
                     for sample in range(n):
                         value = values[feature, sample]
@@ -54,10 +61,13 @@ def forward(
                 found = _correlation(trial, target)
                 # Rounding differs between units, and must not choose between equals.
                 if found > best + 1e-9:
-                    best, chosen[step], coefficients[step] = found, feature, coefficient
+                    best = found
+                    chosen[step] = feature
+                    coefficients[step] = coefficient
         if chosen[step] < 0:
             return chosen[:step], coefficients[:step]
-        reached, free[chosen[step]] = best, False
+        reached = best
+        free[chosen[step]] = False
         for sample in range(n):
             sums[int(coefficients[step] < 0), sample] += abs(coefficients[step]) * values[chosen[step], sample]
     return chosen, coefficients

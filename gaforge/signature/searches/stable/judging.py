@@ -17,7 +17,8 @@ def out_of_bag_fits(measure: Measure[Target], resamples: list[Split], scores: It
 
     With so few samples that no left-out part varies, they are the fits on the training samples.
     """
-    trained, transferred = [], []
+    trained = []
+    transferred = []
     for (training, left_out), own in zip(resamples, scores, strict=True):
         own = own[:, 0] if own.shape[1] == 1 else own
         if measure.target.take(left_out).varies:

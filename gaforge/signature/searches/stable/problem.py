@@ -12,7 +12,7 @@ from gaforge.matrices import dense_columns, stored
 from gaforge.parallel import map_slices
 from gaforge.signature.models.scales import Standard, standardised
 from gaforge.signature.scoring.known import Known
-from gaforge.signature.scoring.pool import Pool, lowest_value, some_cells
+from gaforge.signature.scoring.pool import PAST_ROUNDING, Pool, lowest_value, some_cells
 from gaforge.stats.design import Design, Split
 from gaforge.stats.rounding import DIGITS, rounded
 from gaforge.targets import Target
@@ -160,4 +160,4 @@ def _floor(train: Dataset, pool: Pool) -> float | None:
 
 
 def floor_of(cells: Array, pool: Pool) -> float:
-    return pool.stated_epsilon or float(rounded(lowest_value(cells) * 1.000001, digits=DIGITS - 1))
+    return pool.stated_epsilon or float(rounded(lowest_value(cells) * PAST_ROUNDING, digits=DIGITS - 1))

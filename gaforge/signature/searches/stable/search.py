@@ -7,7 +7,7 @@ import numpy as np
 from gaforge.config.signature import Stable
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
-from gaforge.signature.genome.population import Models
+from gaforge.signature.genome.population import Population
 from gaforge.signature.genome.ranking import identities, rank_order, ranked
 from gaforge.signature.scoring.scorer import Scorer, by_target
 from gaforge.signature.searches.found import Found
@@ -43,8 +43,8 @@ def search(scorer: Scorer, settings: Stable, context: Context) -> Found:
     fits = out_of_bag_fits(scorer.measure, problem.resamples, (scorer.scores(own)[:, None] for own in inner))
     faithfulness = correlations(scorer.scores(models), boosted.scores.mean(axis=0)[0].astype(float))
     models.fit = cautious_fit(fits, int(faithfulness.round(6).argmax())) - scorer.structure_penalty(models)
-    winner = rank_order(models.fit, models.k, np.arange(len(models)))[:1]
-    resampled = Models.join([own.take(winner) for own in inner])
+    winner = rank_order(models.fit, models.k, np.arange(len(models), dtype=np.uint64))[:1]
+    resampled = Population.join([own.take(winner) for own in inner])
 
     # Of the clones that a search leaves when it stops early, the best stands for all.
     models = models.best_first()

@@ -10,9 +10,9 @@ import pytest
 AWKWARD = ["[Ruminococcus] gnavus", "<b>x</b>", "$a_b$", "=1+1", "@cmd \x1b[2J"]
 FIGURES = {
     "signature": {"roc", "scores", "family", "frequency", "abundance", "fit_by_size", "convergence", "permutations"},
-    "select": {"inclusion", "predicted", "convergence"},
-    "partition": {"cells", "prototypes", "confusion", "class_roc", "convergence"},
-    "resc": {"methods", "overlap", "roc", "convergence"},
+    "select": {"inclusion", "predicted", "fit_by_size", "convergence"},
+    "partition": {"cells", "prototypes", "confusion", "class_roc", "class_calibration", "by_size", "convergence"},
+    "resc": {"methods", "overlap", "roc", "calibration"},
 }
 
 
@@ -47,6 +47,11 @@ def test_the_page_opens_offline_without_errors(cli, signature, simulated, browse
     assert events == [alone.as_uri()]
     assert page.inner_text("h1").startswith("Out-of-fold")
     assert page.evaluate("[...document.images].filter(image => image.naturalWidth > 0).length") == len(FIGURES[task])
+    methods = page.inner_text("#methods")
+    assert f"{run.summary['cv'][run.summary['leading_metrics'][0]]:.3f}" in methods
+    assert "2-fold cross-validation" in methods
+    assert methods in run.details
+    assert "train" not in page.locator("th").all_inner_texts()
     assert "numba" in page.inner_text("footer")
 
 
@@ -87,3 +92,45 @@ def test_a_replaced_run_keeps_no_stale_report_and_spares_other_files(cli, signat
     assert [path.name for path in cli.folder.glob("out/figures/*")] == ["mine.svg"]
     assert not {"report.html", "folds.csv"} & {path.name for path in cli.folder.glob("out/*")}
     assert "summary.json" in cli.refusal("report", ".")
+
+
+def texts_of(run, figure):
+    return [element.text for element in ElementTree.parse(run.folder / f"figures/{figure}.svg").iter() if element.text]
+
+
+def test_the_roc_curve_has_the_baselines_and_no_training_samples(cli, cohort):
+    command = ["signature", cohort / "X.tsv", "--labels", cohort / "y.tsv", "--report", "--threads=1"]
+    run = cli.run(*command, "--baselines", settings={"cv.outer_folds": 2})
+    legend = {text for text in texts_of(run, "roc") if "AUC" in text}
+    aucs = {"Out-of-fold": run.summary["cv"], "Jury": run.summary["jury"]["cv"]}
+    aucs |= {"Lasso": run.summary["baselines"]["lasso"], "Random forest": run.summary["baselines"]["random_forest"]}
+    assert legend == {f"{name}, AUC {metrics['auc']:.3f}" for name, metrics in aucs.items()}
+    parameters = (run.folder / "report.html").read_text().partition("Parameters that were used")[2]
+    assert "resamples: 10" in parameters
+    assert not [word for word in ("population_size", "inner_folds", "threshold_ci", str(cohort)) if word in parameters]
+
+    untested = cli.run(*command)
+    assert {path.stem for path in (untested.folder / "figures").iterdir()} == {"abundance", "frequency", "convergence"}
+    assert "was not estimated" in untested.details
+
+
+def test_values_that_are_no_abundances_get_no_plot_of_presence(cli, simulated):
+    run = cli.run("signature", simulated("resc", features=5) / "data.csv", "--report")
+    assert "Standardised value" in texts_of(run, "abundance")
+    assert "Present in" not in texts_of(run, "abundance")
+
+
+@pytest.mark.parametrize("task", FIGURES)
+def test_the_closing_view_fits_one_screen_and_the_folder_has_the_rest(cli, simulated, task):
+    folder = simulated(task, samples=160, features=30)
+    table = [folder / "X.tsv", "--labels", folder / "y.tsv"] if task == "signature" else [folder / "data.csv"]
+    quick = {"resc": {"resc.variants": "GA1", "cv.repeats": 1}, "partition": {"partition.generations": 0}}.get(task, {})
+    view = cli.ok(
+        task, *table, "--cv", "--threads=1", "--format=table", "-o", "out", settings={"cv.outer_folds": 2} | quick
+    ).out
+    assert sum(max(1, -(-len(line) // 120)) for line in view.splitlines()) <= 24
+    assert view.startswith("\nOut-of-fold")
+    assert view.endswith("Next: gaforge report out, or gaforge predict out NEW_TABLE\n")
+    details = (cli.folder / "out/details.txt").read_text()
+    assert view.splitlines()[1] in details
+    assert "Performance" in details

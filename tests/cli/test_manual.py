@@ -16,21 +16,34 @@ from gaforge.config import load_config
 from gaforge.config.reference import reference_text, schema_text
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-BLOCKS = {
-    f"{page.stem}-{number}": block
+BLOCK = re.compile(r"```(sh|python)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
+IN_ONE_FOLDER = ("tutorial", "recipes")
+"""Pages whose examples build on one another."""
+EXAMPLES = {page.stem: BLOCK.findall(page.read_text()) for page in PAGES if page.stem in IN_ONE_FOLDER} | {
+    f"{page.stem}-{number}": [block]
     for page in PAGES
-    for number, block in enumerate(re.findall(r"```(sh|python)\n(.*?)```", page.read_text(), re.DOTALL))
+    if page.stem not in IN_ONE_FOLDER
+    for number, block in enumerate(BLOCK.findall(page.read_text()))
 }
 
 
-@pytest.mark.parametrize("name", BLOCKS)
-def test_the_manuals_commands_run(name, tmp_path):
-    language, code = BLOCKS[name]
-    command = ["bash", "-eo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
+def outline(text):
+    """Its lines without numbers or spacing, which another processor may change."""
+    return [" ".join(re.sub(r"[-+]?\d+(\.\d+)?", "0", line).split()) for line in text.splitlines() if line.strip()]
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_the_manuals_commands_run_and_print_what_it_shows(name, tmp_path):
+    (tmp_path / "data").symlink_to(ROOT / "data")
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert done.stdout
+    for language, code, shown in EXAMPLES[name]:
+        command = ["bash", "-eo", "pipefail", "-c", code] if language == "sh" else [sys.executable, "-c", code]
+        done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        assert done.stdout
+        printed = outline(done.stdout + done.stderr)
+        # Which features fill the last rows of a table is no more certain than the last digits.
+        assert [line for line in outline(shown)[:6] if line not in printed] == []
 
 
 def test_links_lead_somewhere():

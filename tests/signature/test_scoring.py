@@ -99,3 +99,26 @@ def test_a_cached_kernel_loads_without_the_compiler():
     )
     outputs = [subprocess.check_output([sys.executable, "-c", script], text=True) for _ in range(2)]
     assert outputs[1].split() == ["1.0", "False"]
+
+
+@given(cases(), st.sampled_from(["raw", "prev", "log", "zscore"]), st.integers(1, 70))
+def test_single_precision_scores_alike_and_counts_pairs_exactly(case, data_type, copies):
+    data, model, language = case
+    exact = scorer_for(data, {"general.data_type": data_type})
+    quick = exact.in_single_precision()
+    models = models_of([model] * copies, language)
+    scores = quick.scores(models)
+    if (language, data_type) != ("ratio", "zscore"):  # whose denominator may cancel
+        largest = 64 * len(model) * np.abs(exact.values.planes).max()
+        assert scores == pytest.approx(exact.scores(models), rel=1e-5, abs=1e-6 * largest)
+    assert quick.evaluated(models).fit == pytest.approx([roc_auc_score(data.y, scores[0])] * copies, abs=1e-12)
+
+
+def test_values_that_need_all_their_digits_keep_them():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(40, 3)), np.arange(40) // 20
+    precisions = [
+        scorer_for(dataset(cells, y), {"general.data_type": "raw"}).in_single_precision().values.flat.dtype
+        for cells in (X, X + 1e6, X * 1e30, X * 1e-30)
+    ]
+    assert precisions == [np.float32, np.float64, np.float64, np.float64]

@@ -1,3 +1,4 @@
+import doctest
 import pickle
 
 import numpy as np
@@ -11,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import estimator_checks
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import gaforge
 from gaforge import (
     GeneticSelector,
     PairRows,
@@ -156,3 +158,13 @@ def test_class_weight_takes_boolean_labels():
         for weight in (1, 30)
     ]
     assert called[0] + 0.15 < called[1]
+
+
+@pytest.mark.parametrize("name", gaforge.__all__)
+def test_the_docstring_names_every_parameter_and_its_example_holds(name):
+    estimator = getattr(gaforge, name)
+    assert [parameter for parameter in estimator().get_params() if parameter not in estimator.__doc__] == []
+    assert "Attributes" in estimator.__doc__
+    example = doctest.DocTestParser().get_doctest(estimator.__doc__, {name: estimator}, name, None, 0)
+    assert example.examples
+    assert doctest.DocTestRunner().run(example).failed == 0

@@ -58,30 +58,30 @@ def test_two_classes_are_predicted_from_the_printed_card(cli, logged, language):
     table, _ = frame(logged)
     run = cli.run("signature", save(table), "--language", language, "--format=table")
     found = predicted(cli, run, "X.csv")
-    scores = np.array([by_hand(run.out, sample)[0] for _, sample in table.iterrows()])
-    threshold = float(re.search(rf"case if score >= ({NUMBER}),", run.out)[1])
+    scores = np.array([by_hand(run.details, sample)[0] for _, sample in table.iterrows()])
+    threshold = float(re.search(rf"case if score >= ({NUMBER}),", run.details)[1])
     assert scores == pytest.approx(found.score, abs=1e-9)
     assert np.where(scores >= threshold, "case", "control").tolist() == found.prediction.tolist()
-    assert 1 / (1 + np.exp(-line(run.out, r"exp\(-\(", scores))) == pytest.approx(found.p_case, abs=1e-12)
+    assert 1 / (1 + np.exp(-line(run.details, r"exp\(-\(", scores))) == pytest.approx(found.p_case, abs=1e-12)
     assert max(len(digits.strip("0.")) for digits in re.findall(r"[\d.]+", run.summary["best"]["formula"])) <= 5
 
 
 def test_other_outcomes_are_predicted_from_the_printed_card(cli):
     table, _ = frame(classes=3)
     run = cli.run("signature", save(table), "--format=table")
-    scores = np.array([by_hand(run.out, sample) for _, sample in table.iterrows()]).T
-    weights = np.exp([line(run.out, rf"type_{number} = exp\(", own) for number, own in enumerate(scores, 1)])
+    scores = np.array([by_hand(run.details, sample) for _, sample in table.iterrows()]).T
+    weights = np.exp([line(run.details, rf"type_{number} = exp\(", own) for number, own in enumerate(scores, 1)])
     assert pytest.approx(predicted(cli, run, "X.csv").filter(like="p_").to_numpy()) == (weights / weights.sum(axis=0)).T
 
     table, _ = frame(continuous=True)
     run = cli.run("signature", save(table), "--format=table")
-    scores = np.array([by_hand(run.out, sample)[0] for _, sample in table.iterrows()])
-    assert line(run.out, "target = ", scores) == pytest.approx(predicted(cli, run, "X.csv").prediction)
+    scores = np.array([by_hand(run.details, sample)[0] for _, sample in table.iterrows()])
+    assert line(run.details, "target = ", scores) == pytest.approx(predicted(cli, run, "X.csv").prediction)
 
     table, _ = frame(survival=True)
     run = cli.run("signature", save(table), "--time=time", "--format=table")
-    scores = np.array([by_hand(run.out, sample)[0] for _, sample in table.iterrows()])
-    cut = float(re.search(rf"high risk if score > ({NUMBER}),", run.out)[1])
+    scores = np.array([by_hand(run.details, sample)[0] for _, sample in table.iterrows()])
+    cut = float(re.search(rf"high risk if score > ({NUMBER}),", run.details)[1])
     assert (scores > cut).tolist() == (predicted(cli, run, "X.csv").prediction == "high risk").tolist()
 
 

@@ -1,11 +1,7 @@
 """Default settings give no flattering estimate, and the words follow the numbers."""
 
 import json
-import os
-import subprocess
-import sys
 from dataclasses import replace
-from pathlib import Path
 from typing import get_args
 
 import numpy as np
@@ -15,11 +11,10 @@ from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import cross_val_score
 from tables import QUICK, aside, classes, counts, fractions, inspect, save, signature
 
-from gaforge import parallel
 from gaforge.config import make_config
 from gaforge.data.groups import duplicate_codes, joined
 from gaforge.report.stored import StoredRun
-from gaforge.report.verdict import verdict
+from gaforge.report.verdict import estimates, worries
 from gaforge.select.linear import LinearScorer
 from gaforge.simulate.null import NullDesign, null_table
 from gaforge.stats.design import Design, Folding
@@ -237,10 +232,10 @@ def test_words_follow_the_numbers(cli):
     finished = signature(cli, "X.csv", "--baselines", "--set=cv.outer_folds=3", labels=meta)
     assert "may confound the signature. By themselves: age 1.000." in " ".join(finished.err.split())
     config, stored = make_config({"general.cv": True}), StoredRun(finished.folder)
-    below = " ".join(verdict(replace(stored.summary, cv_intervals={"auc": (0.1, 0.4)}), stored.findings, config))
+    below = " ".join(worries(replace(stored.summary, cv_intervals={"auc": (0.1, 0.4)}), stored.findings, config))
     assert ("no better than guessing" in below, "cannot be told" in below) == (True, False)
     assert "Add --cv" not in " ".join(
-        verdict(replace(stored.summary, cv=None, interrupted=True), stored.findings, config)
+        estimates(replace(stored.summary, cv=None, interrupted=True), stored.findings, config)
     )
 
 
@@ -261,32 +256,6 @@ def test_resume_repeats_a_finished_run_and_refuses_another(cli, out):
     command = ["select", save(null("select", "independent"), index=False), "-o", out, "--resume"]
     assert cli.ok(*command).out == cli.ok(*command).out
     assert "--force" in cli.refusal(*command, "--keep=x1,x2,x3")
-
-
-@pytest.mark.parametrize(
-    "harm", [lambda content: b"", lambda content: content[: len(content) // 2]], ids=["empty", "torn"]
-)
-@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
-def test_a_damaged_compile_cache_is_rebuilt(tmp_path, suffix, harm):
-    (tmp_path / "double.py").write_text("from gaforge.jit import kernel\n@kernel\ndef double(x):\n    return 2 * x\n")
-    script = "from double import double; print(double(2), sum(double.stats.cache_hits.values()))"
-
-    def call():
-        environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
-        return subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=environment, text=True).split()
-
-    call()
-    (path,) = tmp_path.rglob(f"*.{suffix}")
-    path.write_bytes(harm(path.read_bytes()))
-    assert [call(), call()] == [["4", "0"], ["4", "1"]]
-
-
-@pytest.mark.parametrize(("quota", "cores"), [("250000 100000", 3), ("max 100000", 64), ("-1 100000", 64)])
-def test_threads_follow_a_containers_quota(cli, monkeypatch, quota, cores):
-    Path("cpu.max").write_text(quota)
-    monkeypatch.setattr(parallel, "_QUOTA_FILES", [["cpu.max"]])
-    monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(64), raising=False)
-    assert parallel.usable_cores() == cores
 
 
 def panel(subjects=20, visits=6):

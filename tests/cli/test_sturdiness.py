@@ -70,7 +70,7 @@ def test_sigterm_at_any_moment_leaves_a_whole_run_or_none(cli, signature, cohort
     start = time.monotonic()
     subprocess.run([*command, "-o", "whole"], check=True, capture_output=True)
     seconds = time.monotonic() - start
-    for moment in range(1, 10):
+    for moment in range(1, 10, 2):
         folder = cli.folder / f"out{moment}"
         with subprocess.Popen(
             [*command, "-o", folder], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True

@@ -152,7 +152,7 @@ def test_the_saved_jury_is_served_with_its_coverage(cli, signature, cohort):
     assert run.summary["jury"]["size"] == len(run.table("jury.csv")) == 9
     predicted = pd.read_csv(io.StringIO(cli.ok("predict", run.folder, cohort / "X.tsv", "--model=jury").out))
     assert predicted.prediction.notna().mean() == run.summary["jury"]["train"]["coverage"] < 1
-    assert "coverage" in run.err
+    assert "coverage" in run.details
     found = cli.ok(
         "evaluate", run.folder, cohort / "X.tsv", "--labels", cohort / "y.tsv", "--model=jury", "--format=json"
     )

@@ -71,7 +71,7 @@ def test_other_tasks_report_each_class_too(cli, simulated, task):
     assert run.summary["breakdown"]["by_class"]["ring"]["auc"] == pytest.approx(
         roc_auc_score(tested.truth == "ring", tested.p_ring)
     )
-    assert "called ring" in run.out
+    assert "called ring" in run.details
     assert "recall_ring" in pd.read_csv(io.StringIO(cli.ok("evaluate", run.folder, table).out)).metric.tolist()
 
 
