@@ -172,6 +172,8 @@ def _summary(config: Config, loaded: _Loaded, described: Description, leading: l
         classes=target.classes,
         n_train=len(train),
         n_test=0 if test is None else len(test.target.known),
+        n_unlabelled=len(loaded.unknown),
+        n_imputed=train.count_missing_numbers(),
         n_features=len(train.features),
         n_preselected=described.n_preselected or len(train.features),
         evaluations=described.evaluations,

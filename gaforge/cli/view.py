@@ -18,7 +18,7 @@ def closing_view(text: RunText, destination: Destination, n_warnings: int, strea
     config = text.config
     is_terminal = stream.isatty()
     width = shutil.get_terminal_size().columns if is_terminal else _WIDTH_OF_A_LOG
-    sections = text.screen(n_warnings, _next_steps(text, destination), width)
+    sections = text.screen(n_warnings, _next_steps(text, destination), width, wraps=is_terminal)
     if with_results and ("n_model_to_display" in config.general.model_fields_set or config.voting.complete_display):
         sections = [*map(grid_lines, text.results()), *sections]
     if is_terminal and config.general.display_colorful:

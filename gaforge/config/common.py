@@ -177,7 +177,7 @@ class Data(Section):
     )
     feature_minimal_feature_value: float = signature_key(0.0, "least mean, in either class; 0 is no filter.")
     feature_maximal_adj_pvalue: Share = signature_key(
-        0.5, "false discovery rate (Benjamini-Hochberg); 1, the default of stable, keeps all."
+        0.5, "false discovery rate (Benjamini-Hochberg); 1, the default of stable, keeps all with a p-value under 1."
     )
     feature_fdr_strict: bool = signature_key(False, "never relax that rate, even if under 10 features pass.")
     feature_minimal_log_abs_bayes_factor: Weight = signature_key(2.0, "least |log10 B| for bayesian_fisher.")

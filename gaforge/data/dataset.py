@@ -86,6 +86,11 @@ class Dataset:
     def labelled(self) -> "Dataset":
         return self.take(self.target.known)
 
+    def count_missing_numbers(self) -> int:
+        sums = np.asarray(self.X.sum(axis=0)).ravel()
+        gappy = [place for place in np.flatnonzero(np.isnan(sums)) if self.features[place] not in self.levels]
+        return int(np.isnan(dense_columns(self.X, gappy)).sum()) if gappy else 0
+
     def fingerprint(self) -> str:
         """Of all that it holds, so that a new field cannot be forgotten."""
         digest = hashlib.sha256()

@@ -61,11 +61,27 @@ def _data(summary: Summary, config: Config) -> list[str]:
     elif reading.get("time"):
         outcome = "the right-censored time to an event"
     sentences = [f"The training data had {summary.n_train:,} samples and {features}, and the outcome was {outcome}."]
+    if summary.n_unlabelled:
+        sentences.append(
+            f"A further {summary.n_unlabelled:,} samples had no usable label, weight or values, and were left out."
+        )
+    if summary.n_imputed:
+        value = "a value below the feature's lowest" if config.data.missing == "low" else "the feature's median"
+        sentences.append(f"{summary.n_imputed:,} missing values were imputed by {value} in the training samples.")
     if reading.get("divided_by_totals"):
         sentences.append("Each sample was divided by its total.")
     if weight := reading.get("weight"):
         sentences.append(f"Samples were weighted by {shown(weight)}.")
     return sentences
+
+
+def _threshold(config: Config) -> list[str]:
+    section = "stable" if config.general.task == "signature" else config.general.task
+    if recall := config.value(f"{section}.min_recall"):
+        return [f"The threshold was set, within the training data, to find {recall:.0%} of the cases."]
+    if cost := config.value(f"{section}.false_negative_cost"):
+        return [f"The threshold counts a missed case as {cost:g} false alarms."]
+    return []
 
 
 def _validation(summary: Summary, config: Config) -> list[str]:
@@ -134,14 +150,20 @@ def _figure(estimate: float, interval: tuple[float, float] | None) -> str:
     return verdict.with_interval(estimate, *interval) if interval else shown(estimate)
 
 
-def used_parameters(config: Config) -> dict[str, list[str]]:
+def used_parameters(summary: Summary, config: Config) -> dict[str, list[str]]:
     """The method's own keys, and those of the common sections that it read and that were changed. Files go by name."""
+    found = {name: summary.reading.get(name) or getattr(config.cv, name) for name in ("group_by", "order_by")}
+    found["outer_folds"] = summary.cv_folds or config.cv.outer_folds
+    config = config.model_copy(update={"cv": config.cv.model_copy(update=found)})
     general = config.general
     own: list[str] = [general.task]
-    stated = {"general.task", "general.seed", *(("cv.outer_folds", "cv.repeats") if not config.has_studies else ())}
+    stated = {"general.task", "general.seed", "cv.outer_folds", "cv.repeats"}
     if general.task == "signature":
         own = [general.algo, *["voting"] * config.voting.vote, *["importance"] * config.importance.compute_importance]
-        stated |= {"general.algo", "general.language", "general.data_type", "data.feature_minimal_prevalence_pct"}
+        stated |= {"general.algo", "general.language", "general.data_type"}
+        stated |= {
+            f"data.feature_{name}" for name in ("minimal_prevalence_pct", "selection_method", "maximal_adj_pvalue")
+        }
 
     used: dict[str, list[str]] = {}
     for section, values in config.plain().items():
@@ -170,6 +192,8 @@ def _had_a_part(dotted: str, value: Any, config: Config) -> bool:
 
 
 def _spelled(dotted: str, value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{name}={part}" for name, part in value.items())
     parts = value if isinstance(value, list) else [value]
     if dotted.removeprefix("data.") in FILE_KEYS:
         parts = [PurePath(path).name for path in parts]

@@ -67,7 +67,7 @@ def _page(run: StoredRun, figures: list[tuple[str, str, str, str]]) -> str:
         grids=[grid for grid in grids if grid.rows],
         notes=verdict.notes(summary, findings),
         figures=figures,
-        parameters=used_parameters(config),
+        parameters=used_parameters(summary, config),
         methods=methods_paragraph(summary, findings, config),
         versions=summary.versions,
     )

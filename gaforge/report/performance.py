@@ -65,7 +65,7 @@ def roc(run: StoredRun) -> Drawn | None:
             zorder=3,
         )
         _draw_rivals(axes, run)
-        caption = "Out-of-fold curves are means over the same folds; the band holds 80% of the model's own."
+        caption = "Out-of-fold curves are means over the same folds; 80% of the model's curves from single folds lie in the band."
     if "auc" in (test := summary.best.test or {}):
         part = run.predictions("test")
         _draw_curve(

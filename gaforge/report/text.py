@@ -1,6 +1,7 @@
 """A run as plain text: all of it for details.txt, and one screen of it for the end of a command."""
 
 import math
+import textwrap
 import unicodedata
 from collections.abc import Iterable
 
@@ -46,7 +47,7 @@ class RunText:
     def results(self) -> list[Grid]:
         return self.findings.closing_grids(self._table, self.config)
 
-    def screen(self, n_warnings: int, ending: list[str], width: int) -> list[list[str]]:
+    def screen(self, n_warnings: int, ending: list[str], width: int, wraps: bool) -> list[list[str]]:
         """The estimate, the model, what to worry about, and `ending`. The model's table gets the lines that are left."""
         summary = self.summary
         findings = self.findings
@@ -58,6 +59,8 @@ class RunText:
         )
         worries = ["Bear in mind", *(f"- {line}" for line in worries)] if worries else []
         model = findings.brief_lines(summary, config)
+        if wraps:
+            estimates, model, worries = (_wrapped(lines, width) for lines in (estimates, model, worries))
         if grid := findings.brief_grid(summary, self._table):
             sections = [section for section in (estimates, model, worries, ending) if section]
             taken = sum(1 + sum(math.ceil(len(line) / width) for line in section) for section in sections)
@@ -73,6 +76,12 @@ class RunText:
         if columns and name == "results.csv" and most:  # it may have many thousands of long rows
             columns = {title: cells[: most + _SPARE_ROWS] for title, cells in columns.items()}
         return with_short_names(columns, self.namesakes)
+
+
+def _wrapped(lines: list[str], width: int) -> list[str]:
+    return [
+        part for line in lines for part in textwrap.wrap(line, width, subsequent_indent=_GAP, break_on_hyphens=False)
+    ]
 
 
 def paragraphs(sections: Iterable[list[str]]) -> str:

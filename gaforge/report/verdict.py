@@ -193,7 +193,7 @@ def _confounders(summary: Summary) -> list[str]:
     if depth := summary.depth:
         total = "Read depth" if summary.reading["kind"] == "counts" else "A sample's total"
         lines.append(
-            f"{total} alone separates the classes, with AUC {shown(depth.auc)} (higher in {shown(depth.higher_in)}). "
+            f"{total} alone separates the classes beyond chance, with a training AUC of {shown(depth.auc)} (higher in {shown(depth.higher_in)}). "
             "The signature may be measuring how the samples were processed."
         )
     metric = summary.leading(summary.cv)

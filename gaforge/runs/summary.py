@@ -80,6 +80,10 @@ class Summary:
     classes: list[str] | None
     n_train: int
     n_test: int
+    n_unlabelled: int = 0
+    """Samples that were only predicted: without a usable label, weight or values."""
+    n_imputed: int = 0
+    """Missing numbers of the training samples."""
     n_features: int
     n_preselected: int
     evaluations: int

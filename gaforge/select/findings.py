@@ -112,9 +112,17 @@ class SelectionFindings(Findings):
             if (value := getattr(best, name)) is not None and best.fit is not None and math.isclose(-value, best.fit):
                 criterion = f"the {_CRITERIA[name]}"
                 break
-        search = "an exact search" if best.is_proven else "a genetic search"
+        search = "an exact search" if best.is_proven else "a heuristic search built on a genetic algorithm"
         model = (best.model or "linear").replace("_", " ").replace("cox", "Cox").replace("poisson", "Poisson")
         sentences = [f"Predictors for a {model} model were selected by {criterion}, with {search}; {best.k} were kept."]
+        settings = config.select
+        limits = [f"at most {settings.max_features} predictors were allowed"] * bool(settings.max_features)
+        limits += [f"at least {settings.min_features} were required"] * (settings.min_features > 1)
+        limits += [f"{listing(map(shown, settings.keep), 20)} had to stay in"] * bool(settings.keep)
+        if limits:
+            sentences.append(f"In that search {', and '.join(limits)}.")
+        if settings.exposure:
+            sentences.append(f"The logarithm of {shown(settings.exposure)} was an offset.")
         if self.inference and any(row.standard_error is not None for row in self.inference.coefficients):
             sentences.append("The coefficients' intervals do not account for that selection.")
         return sentences

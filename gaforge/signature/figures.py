@@ -223,7 +223,7 @@ def convergence(run: StoredRun) -> Drawn:
         return history.progress(figure, lines, "Sweep", "Log posterior", caption)
     if not lines:
         lines["Best expert"] = axes.plot(steps, table["best_fit"], color=BLUE, marker=".")[0]
-        caption = "The jury's log likelihood per sample, on those that its resamples left out."
+        caption = "The log likelihood per sample of the jury's best expert so far, on the samples that its resamples left out."
         return history.progress(figure, lines, "Boosting step", "Fit", caption)
     if run.config.general.algo == "stable":  # of formats 1 and 2
         caption = "Each niche's mean out-of-bag fit at the largest size."

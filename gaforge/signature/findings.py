@@ -179,7 +179,8 @@ class SignatureFindings(Findings):
         grid = self.best.card.grids()[0]
         titles = ["feature", *["points"] * ("points" in grid.header), "high in", "confirmed", "chosen"]
         places = [grid.header.index(title) for title in titles]
-        return Grid("", titles, [[row[place] for place in places] for row in grid.rows])
+        confirmed_first = sorted(grid.rows, key=lambda row: row[grid.header.index("confirmed")] != "yes")
+        return Grid("", titles, [[row[place] for place in places] for row in confirmed_first])
 
     def cautions(self, summary: Summary) -> list[str]:
         lines = []

@@ -73,7 +73,9 @@ class Multiclass(Classes):
         return self.classes
 
     def lean_words(self, points: Array) -> str:
-        return self.classes[points.argmax()]
+        return (
+            self.classes[points.argmax()] if points.max() >= -points.min() else f"not {self.classes[points.argmin()]}"
+        )
 
     def null_predictor(self) -> Array:
         return self.log_shares[:, None]

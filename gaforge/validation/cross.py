@@ -87,7 +87,8 @@ class Validation:
         summary.stability = self._stability()
         summary.breakdown = self._breakdown()
         if self.data.covariates is not None:
-            gain = intervals.gain_of_folds(_gains(self.results, metric), self.n_folds)
+            errors = [result.gain_errors[metric] for result in self.results if metric in result.gain_errors]
+            gain = intervals.gain_of_folds(_gains(self.results, metric), self.n_folds, errors)
             covariates, combined = (
                 mean_metrics([result.of(name) for result in self.results]) for name in ("covariates", "combined")
             )

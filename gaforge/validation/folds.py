@@ -12,8 +12,10 @@ from gaforge.data.dataset import Dataset
 from gaforge.errors import NoModel
 from gaforge.evolution.context import Context
 from gaforge.protocol import UNLISTED, Predictor, task_named
-from gaforge.stats.metrics import Metrics
+from gaforge.stats.intervals import Z
+from gaforge.stats.metrics import Metrics, leading
 from gaforge.targets import Prediction
+from gaforge.validation.intervals import gain_of_test_set
 
 log = logging.getLogger(__name__)
 
@@ -58,6 +60,8 @@ class Result:
     """The best model's. A shuffle keeps none."""
     curves: dict[str, list[float]] = field(default_factory=dict)
     """The ROC curves of the other models, whose predictions are not kept."""
+    gain_errors: Metrics = field(default_factory=dict)
+    """With covariates: the standard error of the gain in the leading metric, from this fold's samples."""
     share: dict[str, Any] = field(default_factory=dict)
     guessed: bool = False
     warnings: list[str] = field(default_factory=list)
@@ -111,6 +115,12 @@ def run_fold(data: Dataset, config: Config, fold: Fold, context: Context) -> Res
     for name in (name for name in predictions if fold.estimates and name != "best" and not name.startswith(UNLISTED)):
         if (curve := held_out.target.roc_curve(predictions[name])) is not None:
             result.curves[name] = curve.tolist()
+    if fold.estimates and not fold.repeat and "combined" in predictions:
+        preferred = [*task_named(config.general.task).leading_metrics(config), *held_out.target.headlines]
+        metric = leading(result.metrics["combined"], preferred)
+        rng = context.rng("gain")
+        if gain := gain_of_test_set(held_out, predictions["covariates"], predictions["combined"], metric, rng):
+            result.gain_errors = {metric: (gain.high - gain.low) / (2 * Z)}
     if not fold.permutation:
         result.prediction = replace(predictions["best"], extra={})
     return result

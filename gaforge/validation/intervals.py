@@ -1,7 +1,7 @@
 """95% confidence intervals of held-out metrics."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -10,7 +10,7 @@ from gaforge.arrays import Array
 from gaforge.data.dataset import Dataset
 from gaforge.data.groups import agreement
 from gaforge.stats.design import Design
-from gaforge.stats.intervals import t_quantile
+from gaforge.stats.intervals import Z, t_quantile
 from gaforge.stats.metrics import METRICS, Intervals, Metrics, mean_metrics
 from gaforge.stats.ranks import midranks
 from gaforge.targets import Prediction, Target
@@ -112,12 +112,15 @@ def _fold_margin(values: list[float], n_folds: int) -> float:
     return t_quantile(len(values) - 1) * error
 
 
-def gain_of_folds(gains: list[float], n_folds: int) -> Estimate | None:
-    """Paired: from each fold's own difference between two models."""
+def gain_of_folds(gains: list[float], n_folds: int, errors: Sequence[float] = ()) -> Estimate | None:
+    """Paired: from each fold's own difference between two models.
+
+    A few folds can agree by luck, so it is at least as wide as the standard errors within one repeat's folds make it.
+    """
     if len(gains) < 2:
         return None
     mean = float(np.mean(gains))
-    margin = _fold_margin(gains, n_folds)
+    margin = max(_fold_margin(gains, n_folds), Z * math.hypot(*errors) / max(len(errors), 1))
     return Estimate(mean, mean - margin, mean + margin)
 
 

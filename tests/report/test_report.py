@@ -134,3 +134,23 @@ def test_the_closing_view_fits_one_screen_and_the_folder_has_the_rest(cli, simul
     details = (cli.folder / "out/details.txt").read_text()
     assert view.splitlines()[1] in details
     assert "Performance" in details
+
+
+def test_the_methods_name_each_step_that_shaped_the_result(cli, simulated):
+    frame = pd.read_csv(simulated("resc", features=4) / "data.csv")
+    frame.loc[:6, "x2"] = None
+    frame.loc[20:22, "class"] = None
+    frame.to_csv("gappy.csv", index=False)
+    methods = cli.run(
+        "select", "gappy.csv", "--fitness=bic", "--keep=x3", "--max-features=2", "--recall=0.9"
+    ).details.splitlines()[-1]
+    for phrase in (
+        "449 samples",
+        "further 3 samples",
+        "7 missing values",
+        "by the BIC",
+        "at most 2",
+        "x3 had to stay",
+        "90% of the cases",
+    ):
+        assert phrase in methods

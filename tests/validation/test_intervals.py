@@ -100,3 +100,9 @@ def test_a_roc_curve_has_the_area_of_its_auc():
     score = (y + rng.normal(size=300)).round()
     curve = of_classes(y, ["a", "b"]).roc_curve(Prediction(score, y * 1.0))
     assert np.trapezoid(curve, dx=1 / (len(curve) - 1)) == pytest.approx(roc_auc_score(y, score), abs=1e-3)
+
+
+def test_folds_that_agree_by_luck_do_not_narrow_a_gain():
+    assert intervals.gain_of_folds([0.05, 0.06, 0.07], 3).low > 0
+    found = intervals.gain_of_folds([0.05, 0.06, 0.07], 3, [0.09] * 3)
+    assert (found.low, found.high) == pytest.approx(stats.norm.interval(0.95, 0.06, 0.09 / np.sqrt(3)))
