@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import functools
+import gc
 import os
 import signal
 import threading
@@ -92,7 +93,12 @@ class Workers:
             possible = self.processes and _can_start_processes()
             from joblib import Parallel, delayed, parallel_config
 
-            processes = {"backend": "loky", "inner_max_num_threads": 1, "initializer": _serve_the_parent}
+            processes = {
+                "backend": "loky",
+                "inner_max_num_threads": 1,
+                "initializer": _serve_the_parent,
+                "initargs": (gc.get_threshold(),),
+            }
             with parallel_config(**(processes if possible else {"backend": "threading"})):
                 parallel = Parallel(self.count, return_as="generator_unordered", batch_size=1)
             yield from parallel(delayed(_numbered)(work, shared, *job) for job in enumerate(items))
@@ -116,10 +122,11 @@ def _numbered(work: Callable[[Any, Item], Result], shared: Any, position: int, i
     return position, work(shared, item)
 
 
-def _serve_the_parent() -> None:
+def _serve_the_parent(gc_thresholds: tuple[int, ...]) -> None:
     """Signals reach every process of a job, but only the parent knows what to save. Nor may a worker outlive it."""
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, signal.SIG_IGN)
+    gc.set_threshold(*gc_thresholds)
     parent = os.getppid()
 
     def watch() -> None:

@@ -88,7 +88,7 @@ class Dataset:
 
     def count_missing_numbers(self) -> int:
         sums = np.asarray(self.X.sum(axis=0)).ravel()
-        gappy = [place for place in np.flatnonzero(np.isnan(sums)) if self.features[place] not in self.levels]
+        gappy = [place for place in np.flatnonzero(np.isnan(sums)).tolist() if self.features[place] not in self.levels]
         return int(np.isnan(dense_columns(self.X, gappy)).sum()) if gappy else 0
 
     def fingerprint(self) -> str:

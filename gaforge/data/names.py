@@ -13,10 +13,12 @@ _PLAIN_NAME = re.compile(r"(?!(x|score|where|present|logged|ln|max|min|clip)$)[A
 
 def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
     """Where each wanted name stands in `names`, or -1. Letter case counts only where it tells two names apart."""
-    exact = dict(zip(names, itertools.count()))
+    places = itertools.compress(itertools.count(), map(set(wanted).__contains__, names))
+    exact = {names[place]: place for place in places}
     found = [exact.get(name, -1) for name in wanted]
     if -1 not in found:
         return found
+    exact = dict(zip(names, itertools.count()))
     taken = set(found)
     free = [(name.casefold(), place) for name, place in exact.items() if place not in taken]
     uses = Counter(name for name, _ in free)

@@ -40,12 +40,8 @@ _DEPENDENT_KEYS: dict[str, tuple[str, tuple[Any, ...]]] = {
 
 def methods_paragraph(summary: Summary, findings: Findings, config: Config) -> str:
     opening = f"The analysis was done with gaforge {summary.versions.get('gaforge', '')} (seed {summary.seed})."
-    sentences = [
-        opening,
-        *_data(summary, config),
-        *findings.method_sentences(summary, config),
-        *_validation(summary, config),
-    ]
+    sentences = [opening, *_data(summary, config), *findings.method_sentences(summary, config)]
+    sentences += _threshold(config) + _validation(summary, config)
     return " ".join(sentences)
 
 

@@ -120,13 +120,17 @@ def cross(mothers: Array, fathers: Array, method: str, rng: Generator) -> Array:
         order = np.argsort(rng.random(union.shape) + _repeated(union), axis=1)
         return np.take_along_axis(union, order[:, :size], axis=1)
     # A set of two has room for one cut, and a set of one for none.
-    cuts = np.argsort(rng.random((pairs, size - 1)), axis=1)[:, : 1 if method == "one_point" else 2] + 1
+    n_cuts = min(1 if method == "one_point" else 2, size - 1)
+    cuts = np.array([rng.choice(size - 1, n_cuts, replace=False) for _ in range(pairs)]) + 1
     swapped = np.tile((np.arange(size) >= cuts[:, :, None]).sum(axis=1) % 2 == 1, (2, 1))
     return _without_repeats(np.where(swapped, second, first), first)
 
 
 def mutate(sets: Array, space: Array, rate: float, rng: Generator) -> Array:
-    return _without_repeats(np.where(rng.random(sets.shape) < rate, rng.choice(space, sets.shape), sets), sets)
+    is_replaced = rng.random(sets.shape) < rate
+    mutated = sets.copy()
+    mutated[is_replaced] = rng.choice(space, np.count_nonzero(is_replaced))
+    return _without_repeats(mutated, sets)
 
 
 def _repeated(rows: Array) -> Array:

@@ -220,7 +220,10 @@ def test_evaluate_resamples_groups(cli):
 def test_read_depth_that_separates_the_classes_is_said(cli):
     assert "depth alone" not in signature(cli, save(counts())).err
     finished = signature(cli, save(counts().mul(1 + 9 * classes(), axis=0)))
-    assert "Read depth alone separates the classes, with AUC 1.000 (higher in 1)" in finished.err
+    assert (
+        "Read depth alone separates the classes beyond chance, with a training AUC of 1.000 (higher in 1)"
+        in finished.err
+    )
 
 
 def test_words_follow_the_numbers(cli):

@@ -24,7 +24,8 @@ from gaforge.targets.measures.base import Measure
 
 Result = TypeVar("Result")
 _LEAST_SINGLE_EPSILON = 1e-15
-_CHUNK_BYTES = 320_000  # a chunk's scores stay in the processor's cache between scoring and sorting
+_CHUNK_CELLS = {4: 160_000, 8: 40_000}
+"""By the bytes of a value. Double-precision scores are sorted, and so should stay in the processor's cache."""
 
 
 @dataclass(frozen=True)
@@ -108,9 +109,7 @@ class Scorer:
         return score(models, self.values, self.pool.epsilon)
 
     def in_chunks(self, work: Callable[[slice], Result], count: int) -> list[Result]:
-        return map_slices(
-            work, count, max(_CHUNK_BYTES // self.values.flat.itemsize // self.n_samples, 16), self.threads
-        )
+        return map_slices(work, count, max(_CHUNK_CELLS[self.values.flat.itemsize] // self.n_samples, 16), self.threads)
 
     def structure_penalty(self, models: Population) -> Array:
         if not (self.settings.user_penalties_weight and self.pool.penalty.any()):

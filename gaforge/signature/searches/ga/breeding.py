@@ -72,6 +72,14 @@ def _exponential(stream: Array) -> float:
 
 
 @helper
+def _coin(feature: int, salt: np.uint32) -> int:
+    """0 or 1, by a hash. Unlike draws from a stream, such coins do not wait for one another."""
+    mixed = np.uint32(np.uint32(np.uint32(feature) ^ salt) * _COIN_MIXERS[0])
+    mixed = np.uint32(np.uint32(mixed ^ (mixed >> np.uint32(15))) * _COIN_MIXERS[1])
+    return int(mixed >> np.uint32(31))
+
+
+@helper
 def _cross(parents: tuple[Array, Array], first: int, second: int, stream: Array, halves: Array, out: Array) -> int:
     """For each feature of either parent a coin picks the parent to copy, absence included.
 
@@ -111,9 +119,7 @@ def _sift(parents: tuple[Array, Array], parent: int, salt: np.uint32, side: int,
     genes, sizes = parents
     size = np.uint64(sizes[parent])
     for place in range(size):
-        mixed = np.uint32(np.uint32(np.uint32(feature_of(genes[parent, place])) ^ salt) * _COIN_MIXERS[0])
-        mixed = np.uint32(np.uint32(mixed ^ (mixed >> np.uint32(15))) * _COIN_MIXERS[1])
-        halves[2, place] = (mixed >> np.uint32(31)) ^ np.uint32(side)
+        halves[2, place] = _coin(feature_of(genes[parent, place]), salt) ^ side
     end = np.uint64(1)
     halves[side, 0] = -1
     for place in range(size):
@@ -121,11 +127,6 @@ def _sift(parents: tuple[Array, Array], parent: int, salt: np.uint32, side: int,
         end += np.uint64(halves[2, place])
     halves[side, end] = PAD
     return end - np.uint64(1)
-
-
-@helper
-def _new_sign(language: int, stream: Array) -> int:
-    return 1 if language == BIN else 2 * (_uniform(stream) < 0.5) - 1
 
 
 @helper
@@ -228,9 +229,10 @@ def _breed(
             if rules.touched_features > 0 and _uniform(stream) < rules.mutated_children:
                 staying = _touch_present(crossed, k, language, rules, stream)
                 n_arriving = _draw_arrivals(rules.k_max - staying, rules, stream, points)
+                salt = np.uint32(_bits(stream[0] ^ _STEP))
                 for arrival in range(n_arriving):
                     feature = min(int(points[arrival]), rules.pool_size - 1)
-                    arriving[arrival] = gene_of(feature, _new_sign(language, stream))
+                    arriving[arrival] = gene_of(feature, 1 - 2 * (_coin(feature, salt) & (language != BIN)))
                 k = _admit(crossed, k, arriving, n_arriving, mutated)
                 crossed, mutated = mutated, crossed
             if _is_viable(crossed, k, language, rules):

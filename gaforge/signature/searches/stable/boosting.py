@@ -131,7 +131,9 @@ class _Chains:
 
     def advance(self) -> None:
         residuals, curvature = self._derivatives()
-        directions = self._sharpened(self._gradients(residuals))
+        directions = self._gradients(residuals)
+        resamples = max(1, _CHUNK_CELLS // directions[:, 0].size)
+        map_slices(lambda part: self._sharpen(directions[:, part]), len(self.targets), resamples, self.threads)
         moves = self._moves(directions)
         steps = _RATE * (moves * residuals).sum(axis=-1, keepdims=True)
         steps /= (moves * moves * curvature).sum(axis=-1, keepdims=True) + _TINY
@@ -176,7 +178,8 @@ class _Chains:
         size = max(_CHUNK_CELLS // self.views.shape[1], len(self.views) // _MOST_PARTS + 1)
         return map_slices(work, len(self.views), size, self.threads)
 
-    def _sharpened(self, gradients: Array) -> Array:
+    def _sharpen(self, gradients: Array) -> None:
+        """In place."""
         sizes = np.abs(gradients)
         largest = sizes.max(axis=-1, keepdims=True)
         gradients *= sizes > _NEGLIGIBLE * largest
@@ -184,7 +187,6 @@ class _Chains:
         gradients /= largest + _TINY
         for chain in range(1, CHAINS):
             gradients[chain:] *= gradients[chain:] * gradients[chain:]
-        return gradients
 
 
 class _Votes:
