@@ -33,7 +33,7 @@ def objective_speed(rows):
 
 def main():
     header("Rows", "Ball tree, ms", "gaforge, ms", "Ratio", "Difference")
-    for rows in (452, 2000):
+    for rows in (452, 1000):
         objective_speed(rows)
 
     runs = [resc((data := imbalanced(seed=seed)).X, data.y, seed=seed) for seed in range(10)]

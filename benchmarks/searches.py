@@ -36,7 +36,7 @@ def main():
 
     header("Held-out AUC (k)", *COHORTS, "Mean", "Seconds per fit")
     cohorts = [fractions(name) for name in COHORTS]
-    for algo in ("stable", "ga", "beam", *GPREDOMICS):
+    for algo in ("stable", "ga", "beam", "sa", "ils", "aco", "lasso"):
         config = make_config({"general.task": "signature", "general.algo": algo}) if algo == "stable" else shipped(algo)
         config.cv.fit_on_valid, figures, start = False, [], time.perf_counter()
         for data in cohorts:
