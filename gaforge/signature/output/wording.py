@@ -22,7 +22,8 @@ _LANGUAGES = {
     "pow2": "a sum weighted by powers of two",
     "ratio": "a ratio of two sums",
 }
-_TESTS = {"wilcoxon": "a rank test", "studentt": "Student's test", "bayesian_fisher": "Fisher's test"}
+_TESTS = {"wilcoxon": "a rank test", "studentt": "a parametric test", "bayesian_fisher": "Fisher's test"}
+_LIKELIHOODS = {"binary": "logistic", "multiclass": "multinomial logistic", "continuous": "linear", "survival": "Cox"}
 _DATA_TYPES = {"raw": "values", "prev": "presence", "log": "logarithms", "zscore": "z-scores"}
 
 
@@ -30,7 +31,7 @@ def preselection(fdr: float | None, summary: Summary, config: Config) -> list[st
     settings = config.data
     if summary.n_preselected == summary.n_features:
         return []
-    test = _TESTS[settings.feature_selection_method] if summary.classes else "a test of correlation"
+    test = _TESTS[settings.feature_selection_method]
     filters = [f"a prevalence of {settings.feature_minimal_prevalence_pct:g}%"]
     if settings.feature_minimal_feature_value:
         filters.append(f"a mean of {settings.feature_minimal_feature_value:g}")
@@ -54,7 +55,7 @@ def card(k: int, n_confirmed: int, floor: float | None, summary: Summary, config
             f"a log contrast of {k} features with whole weights that sum to zero, in which a zero counts as {floor:g} "
             "times the sample's level"
         )
-    likelihood = "Cox" if summary.reading.get("time") else "logistic" if summary.classes else "linear"
+    likelihood = _LIKELIHOODS[summary.outcome]
     sentences = [
         f"An ensemble of boosted {likelihood} models was fitted on {config.stable.resamples} resamples of the {values}.",
         f"Forward selection, with a limit of {config.stable.k_max} features, reduced it to {model}.",
