@@ -44,7 +44,7 @@ def calibrate(rows: Problem, closeness: Array, slope: float | None = None) -> Ca
     fitted = _fitted(target, closeness, unweighting, slope)
     if fitted.slope < _LEAST_SLOPE:
         fitted = _fitted(target, closeness, unweighting, _LEAST_SLOPE)
-    if np.ptp(unweighting) > 1e-9:
+    if rows.has_class_weights:
         return fitted
     plain = Calibration(fitted.slope, unweighting)
     saved = target.loss(_scores(target, plain.logits(closeness))) - target.loss(

@@ -53,7 +53,7 @@ class FittedPartition(Fitted):
         self.centroids, self.labels, self.cells = self._in_reading_order()
         self.model = self._calibrated(tuned.held_out)
         self.models = {"best": self.model}
-        if np.ptp(self.problem.class_weights) > 1e-9:  # they give up accuracy on purpose
+        if self.problem.has_class_weights:  # they give up accuracy on purpose
             self.leading_metrics = ("auc",)
 
     def _in_reading_order(self) -> tuple[Array, Array, Array]:

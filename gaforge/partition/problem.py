@@ -42,6 +42,10 @@ class Problem:
     def n_classes(self) -> int:
         return len(self.class_weights)
 
+    @property
+    def has_class_weights(self) -> bool:
+        return bool(np.ptp(self.class_weights) > 1e-9)
+
     @cached_property
     def rows(self) -> Rows:
         return Rows(self.X, self.space.scales, self.space.is_text)

@@ -12,7 +12,8 @@ from gaforge.errors import InputError
 from gaforge.files import refuse_existing, write_files
 from gaforge.report import verdict
 from gaforge.report.grids import performance_grids
-from gaforge.report.methods import methods_paragraph, used_parameters
+from gaforge.report.methods import methods_paragraph
+from gaforge.report.parameters import used_parameters
 from gaforge.report.stored import StoredRun
 from gaforge.runs.display import shown
 from gaforge.runs.ownership import own_files, sealed

@@ -13,6 +13,7 @@ from gaforge.report.drawing import (
     name_rows,
 )
 from gaforge.report.stored import StoredRun
+from gaforge.resc.findings import SAVED_MODEL, UNPAIRED
 from gaforge.runs.display import metric_name
 
 
@@ -23,7 +24,7 @@ def methods(run: StoredRun) -> Drawn | None:
     figure, panels = canvas(3, len(names), sharey=True)
     for axes, metric in zip(panels, ("balanced_accuracy", "auc", "average_precision"), strict=True):
         for row, name in enumerate(names):
-            shade = RED if name == "saved_model" else GREY if name in (*run.summary.baselines, "unpaired") else BLUE
+            shade = RED if name == SAVED_MODEL else GREY if name in (*run.summary.baselines, UNPAIRED) else BLUE
             axes.errorbar(
                 compared[name].get(metric, np.nan),
                 row,

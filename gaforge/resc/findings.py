@@ -64,10 +64,7 @@ class ResamplingFindings(Findings):
     def verdict_lines(self) -> list[str]:
         if not self.pairing_gain:
             return []
-        gains = " and ".join(
-            f"{metric_name(metric)} by {gain.estimate:+.3f} (95% interval {gain.low:+.3f} to {gain.high:+.3f})"
-            for metric, gain in self.pairing_gain.items()
-        )
+        gains = " and ".join(f"{metric_name(metric)} by {_change(gain)}" for metric, gain in self.pairing_gain.items())
         helps = any(gain.low > 0 for gain in self.pairing_gain.values())
         harms = any(gain.high < 0 for gain in self.pairing_gain.values())
         answer = (
@@ -105,9 +102,8 @@ class ResamplingFindings(Findings):
         if best.model:
             sentences.append(f"A sample is called rare from a probability of {shown(best.threshold)}.")
         if gain := self.pairing_gain.get("auc"):
-            interval = f"95% interval {gain.low:+.3f} to {gain.high:+.3f}"
             sentences.append(
-                f"Against the same learners without pairs, the out-of-fold AUC changed by {gain.estimate:+.3f} ({interval})."
+                f"Against the same learners without pairs, the out-of-fold AUC changed by {_change(gain)}."
             )
         return sentences
 
@@ -131,6 +127,10 @@ class ResamplingFindings(Findings):
 
     def own_baselines(self) -> list[str]:
         return list(self.comparison)
+
+
+def _change(gain: Estimate) -> str:
+    return f"{gain.estimate:+.3f} (95% interval {gain.low:+.3f} to {gain.high:+.3f})"
 
 
 def _sets(tables: Tables) -> Grid:
