@@ -1,5 +1,6 @@
 """The selected model's coefficients, with their standard errors as if it had been named beforehand."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from gaforge.targets import Target
 
 INTERCEPT = "(intercept)"
 _LARGEST_LOG_RATIO = 700
+OVERDISPERSED = 1.5
 
 
 @dataclass
@@ -44,6 +46,8 @@ class Inference:
     events: float | None = None
     reference_class: str | None = None
     coefficients: list[Coefficient] = field(default_factory=list)
+    is_quasi_poisson: bool = False
+    """Whether the intervals are widened by the root of the dispersion. The standard errors stay the model's own."""
 
 
 def infer(
@@ -64,6 +68,9 @@ def infer(
     quantile = Z
     if isinstance(scorer, LikelihoodScorer):
         errors, inference = _of_likelihood(scorer, mask, terms)
+        if inference.dispersion and inference.dispersion > OVERDISPERSED:
+            inference.is_quasi_poisson = True
+            quantile *= math.sqrt(inference.dispersion)
     elif isinstance(scorer, LinearScorer) and not scorer.alpha:
         errors, quantile = _of_least_squares(scorer, mask, estimates[0])
 

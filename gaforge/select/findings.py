@@ -8,11 +8,10 @@ from gaforge.config import Config
 from gaforge.errors import listing
 from gaforge.runs.display import Grid, class_names, results_grid, shown
 from gaforge.runs.summary import Best, Findings, Summary, Tables
-from gaforge.select.coefficients import Coefficient, Inference
+from gaforge.select.coefficients import OVERDISPERSED, Coefficient, Inference
 from gaforge.select.likelihood import PRIOR_SPREAD
 
 _CRITERIA = {"r2": "R²", "r2_penalized": "penalised R²", "aic": "AIC", "bic": "BIC", "ebic": "extended BIC"}
-_OVERDISPERSED = 1.5
 _EVENTS_PER_COEFFICIENT = 10
 
 
@@ -159,10 +158,12 @@ def _cautions(inference: Inference) -> list[str]:
             f"coefficient is infinite. All coefficients are therefore shrunk by a normal prior with a standard deviation "
             f"of {PRIOR_SPREAD}; the criteria are those of the unshrunk limit."
         )
-    if (inference.dispersion or 0) > _OVERDISPERSED:
+    if (inference.dispersion or 0) > OVERDISPERSED:
+        intervals = "widened to match (quasi-Poisson), but not the standard errors"
+        intervals = intervals if inference.is_quasi_poisson else "narrower still"
         notes.append(
             f"The counts vary {inference.dispersion:.1f} times as much as a Poisson model assumes, so the intervals are "
-            "narrower still, and AIC and BIC keep too many features. --fitness cv does not rest on that assumption."
+            f"{intervals}, and AIC and BIC keep too many features. --fitness cv does not rest on that assumption."
         )
     slopes = sum(row.feature is not None for row in inference.coefficients)
     if inference.events is not None and inference.events < _EVENTS_PER_COEFFICIENT * slopes:

@@ -222,6 +222,21 @@ def test_a_clear_error(cli, change, options, words):
     assert words in cli.refusal("select", "X.csv", *options)
 
 
+def test_counts_that_vary_too_much_get_quasi_poisson_intervals(cli):
+    frame = cohort("poisson")
+    frame["y"] *= 5
+    found = run(cli, frame, "--exposure=area", "--fitness=bic")
+    table = found.table("coefficients.csv").set_index("term")
+    design = pd.get_dummies(frame, columns=["ward"], prefix_sep="=").assign(**{"(intercept)": 1})
+    model = sm.GLM(frame.y, design[table.index].astype(float), sm.families.Poisson(), exposure=frame.area)
+    plain = model.fit(tol=1e-12)
+    dispersion = min(plain.pearson_chi2, plain.deviance) / plain.df_resid
+    quasi = model.fit(tol=1e-12, scale=float(dispersion))
+    assert table[["low", "high"]].to_numpy() == pytest.approx(quasi.conf_int().to_numpy(), rel=1e-4)
+    assert table.standard_error.tolist() == pytest.approx(plain.bse.tolist(), rel=1e-4)
+    assert "quasi-Poisson" in found.err
+
+
 def test_counts_that_vary_too_much_are_said_to(cli):
     frame = cohort("poisson")
     assert "times as much" not in run(cli, frame, "--exposure=area").err
